@@ -1,0 +1,44 @@
+"""One face in many ways: portraits of one identity across sex, age and race, and five views of a photo.
+
+>>> import manyfaces
+>>> face = manyfaces.portrait(seed=7, sex="female", age="old", race="indian")
+>>> manyfaces.grid(seed=7).save("grid-7")
+>>> manyfaces.views(face)["left-profile"]
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from manyfaces.errors import ManyfacesError, ModelError, OutputError, PhotoError, SettingError
+
+__version__ = "0.1.0"
+__all__ = [
+    "FoundFace",
+    "Grid",
+    "ManyfacesError",
+    "ModelError",
+    "OutputError",
+    "PhotoError",
+    "SettingError",
+    "Views",
+    "find_faces",
+    "grid",
+    "portrait",
+    "views",
+]
+
+if TYPE_CHECKING:
+    from manyfaces.portraits import Grid, grid, portrait
+    from manyfaces.turning import FoundFace, Views, find_faces, views
+else:
+    # Each name is imported on first use, so that `manyfaces --help` need not wait for ONNX Runtime.
+    _HOMES = {"portraits": ("Grid", "grid", "portrait"), "turning": ("FoundFace", "Views", "find_faces", "views")}
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{home}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,1 @@
+"""Importers for face data sets, and the stores that training reads."""

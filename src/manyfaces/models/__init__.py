@@ -1,0 +1,1 @@
+"""Model folders: their format, running their graphs, and the embedded ones."""

@@ -1,0 +1,1 @@
+"""The PyTorch networks, and their export to model folders. Needs the `train` extra."""

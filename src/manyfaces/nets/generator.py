@@ -1,0 +1,141 @@
+"""24-GAN's generator: StyleGAN2 (Karras et al., 2020), with the condition vector joined to each layer's w."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from manyfaces.nets.layers import channels_last, leaky
+from manyfaces.nets.network import Graph, Network
+
+CONDITION_GAIN = 4.0  # lets a few condition values compete with the many of w
+ROOT_2 = math.sqrt(2)
+
+
+class Dense(nn.Module):
+    """A linear layer with an equalised learning rate: weights are stored at unit scale."""
+
+    def __init__(self, n_in: int, n_out: int, bias: float = 0.0, rate: float = 1.0) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(n_out, n_in) / rate)
+        self.bias = nn.Parameter(torch.full((n_out,), bias))
+        self.gain, self.rate = rate / math.sqrt(n_in), rate
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.linear(x, self.weight * self.gain, self.bias * self.rate)
+
+
+def blur_kernel(x: Tensor) -> Tensor:
+    """[1, 3, 3, 1] each way, for each channel of x, with the gain of 4 that doubling the size needs."""
+    taps = torch.tensor([0.25, 0.75, 0.75, 0.25], dtype=x.dtype, device=x.device)
+    return torch.outer(taps, taps).expand(x.shape[1], 1, 4, 4)
+
+
+class StyledConv(nn.Module):
+    """Modulation scales the input and demodulation the output, so that all faces share one convolution."""
+
+    def __init__(self, n_style: int, n_in: int, n_out: int, up: bool) -> None:
+        super().__init__()
+        self.affine = Dense(n_style, n_in, bias=1.0)
+        self.weight = nn.Parameter(torch.randn(n_out, n_in, 3, 3))
+        self.bias = nn.Parameter(torch.zeros(n_out))
+        self.noise_strength = nn.Parameter(torch.zeros(()))
+        self.up = up
+
+    def styles(self, w: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The kernel, a scale for each input channel, and one for each output channel (eq. 1 and 3)."""
+        with torch.autocast(w.device.type, enabled=False):
+            kernel, style = self.weight / math.sqrt(self.weight[0].numel()), self.affine(w)
+            return kernel, style, (style.square() @ kernel.square().sum((2, 3)).T + 1e-8).rsqrt()
+
+    def forward(self, x: Tensor, w: Tensor, noise: Tensor) -> Tensor:
+        kernel, style, demodulation = self.styles(w)
+        x = channels_last(x * style.to(x.dtype)[:, :, None, None])
+        if self.up:
+            x = F.conv_transpose2d(x, kernel.transpose(0, 1), stride=2)
+            x = F.conv2d(x, blur_kernel(x), padding=1, groups=x.shape[1])
+        else:
+            x = F.conv2d(x, kernel, padding=1)
+        shift = (noise * (self.noise_strength * ROOT_2)).to(x.dtype) + (self.bias * ROOT_2).to(x.dtype)[:, None, None]
+        return leaky(x * (demodulation * ROOT_2).to(x.dtype)[:, :, None, None] + shift)
+
+
+class ToRGB(nn.Module):
+    def __init__(self, n_style: int, n_in: int) -> None:
+        super().__init__()
+        self.affine = Dense(n_style, n_in, bias=1.0)
+        self.weight = nn.Parameter(torch.randn(3, n_in))
+        self.bias = nn.Parameter(torch.zeros(3))
+
+    def forward(self, x: Tensor, w: Tensor) -> Tensor:
+        n, width, size, _ = x.shape
+        mix = self.affine(w)[:, None] * (self.weight / math.sqrt(width))
+        return (mix @ x.flatten(2)).float().view(n, 3, size, size) + self.bias[:, None, None]
+
+
+class Generator(Network):
+    """`channels` holds a width for each size from 4 px up. With no `mapping` layers, w is the latent itself."""
+
+    kind = "portraits"
+    w_mean: Tensor
+
+    def __init__(
+        self,
+        channels: Sequence[int] = (256, 320, 320, 320, 192, 96, 32),
+        latent: int = 512,
+        condition: int = 18,
+        mapping: int = 4,
+    ) -> None:
+        super().__init__(channels=list(channels), latent=latent, condition=condition, mapping=mapping)
+        n_style, self.size = latent + condition, 2 << len(channels)
+        self.mapping = nn.ModuleList(Dense(latent, latent, rate=0.01) for _ in range(mapping))
+        self.register_buffer("w_mean", torch.zeros(latent))
+        self.const = nn.Parameter(torch.randn(1, channels[0], 4, 4))
+        self.convs = nn.ModuleList([StyledConv(n_style, channels[0], channels[0], up=False)])
+        for n_in, n_out in pairwise(channels):
+            self.convs.extend([StyledConv(n_style, n_in, n_out, up=True), StyledConv(n_style, n_out, n_out, up=False)])
+        self.to_rgb = nn.ModuleList(ToRGB(n_style, n) for n in channels)
+        self.noise_sizes = [4 << (i + 1) // 2 for i in range(len(self.convs))]
+        self.noise_length = sum(size**2 for size in self.noise_sizes)
+
+    def map(self, latent: Tensor) -> Tensor:
+        w = latent * (latent.square().mean(1, keepdim=True) + 1e-8).rsqrt() if len(self.mapping) else latent
+        for layer in self.mapping:
+            w = leaky(layer(w)) * ROOT_2
+        return w.float()
+
+    def forward(self, latent: Tensor, condition: Tensor, noise: Tensor, variety: Tensor | float = 1.0) -> Tensor:
+        """Faces in [-1, 1]. `noise` holds every layer's in one row. One latent or row of noise may serve all faces."""
+        w = self.w_mean + (self.map(latent) - self.w_mean) * variety
+        w = torch.cat([w.expand(condition.shape[0], -1), condition * CONDITION_GAIN], 1)
+        rows = noise.split([size**2 for size in self.noise_sizes], 1)
+        x, image = self.const, None
+        for i, (layer, row, size) in enumerate(zip(self.convs, rows, self.noise_sizes, strict=True)):
+            x = layer(x, w, row.view(-1, 1, size, size))
+            if i % 2 == 0:
+                rgb = self.to_rgb[i // 2](x, w)
+                image = rgb if image is None else double(image) + rgb
+        assert image is not None
+        return image
+
+    def pixels(self, latent: Tensor, condition: Tensor, noise: Tensor, variety: Tensor) -> Tensor:
+        image = self(latent, condition, noise, variety)
+        return (image * 127.5 + 128).clamp(0, 255).to(torch.uint8).permute(0, 2, 3, 1)
+
+    def graphs(self) -> dict[str, Graph]:
+        inputs = {
+            "latent": torch.zeros(1, self.shape["latent"]),
+            "condition": torch.zeros(2, self.shape["condition"]),
+            "noise": torch.zeros(1, self.noise_length),
+            "variety": torch.ones(1),
+        }
+        return {"draw": Graph(self.pixels, inputs, ("pixels",), {"condition": {0: "batch"}})}
+
+
+def double(image: Tensor) -> Tensor:
+    """Twice the size, through the blur kernel."""
+    with torch.autocast(image.device.type, enabled=False):
+        return F.conv_transpose2d(image, blur_kernel(image), stride=2, padding=1, groups=3)

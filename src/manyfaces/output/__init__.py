@@ -1,0 +1,1 @@
+"""What manyfaces writes: marked image files and labelled sheets."""

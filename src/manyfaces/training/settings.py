@@ -1,0 +1,42 @@
+"""What defines a run. A run resumes only under the settings that began it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from manyfaces.errors import SettingError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Fields left as None take the recipe's own value."""
+
+    system: str
+    store: Path
+    recipe: str = "fast"
+    images: int | None = None
+    minutes: float | None = None
+    batch: int | None = None  # for each process
+    size: int | None = None
+    seed: int = 0
+    start: str | None = None  # a model folder to fine-tune, or "embedded"
+    auxiliary: bool = True
+    patch: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.images is not None and self.minutes is not None:
+            raise SettingError("give --images or --minutes as the budget, not both")
+        for name in ("images", "minutes", "batch"):
+            if (value := getattr(self, name)) is not None and not 0 < value < float("inf"):
+                raise SettingError(f"--{name} must be more than 0, not {value}")
+        if self.seed < 0:
+            raise SettingError(f"--seed must be 0 or more, not {self.seed}")
+
+
+@dataclass
+class Position:
+    """How far a run has come."""
+
+    step: int = 0
+    images: int = 0
+    seconds: float = 0.0
+    done: float = 0.0  # the share of the budget that is spent
