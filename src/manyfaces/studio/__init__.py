@@ -1,0 +1,1 @@
+"""The local web app: one static page on a small HTTP API."""

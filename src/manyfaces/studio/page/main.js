@@ -1,0 +1,28 @@
+// Starts both tools, and shows the one that the address names.
+
+import * as address from "./address.js";
+import { ask } from "./api.js";
+import { $, notify } from "./dom.js";
+import { portraits } from "./portraits.js";
+import { views } from "./views.js";
+
+function start(about) {
+  const tools = { portraits: portraits(about.portraits), views: views(about.views, about.max_upload) };
+
+  function route() {
+    const { tool, settings } = address.read();
+    const hadFocus = document.activeElement.closest("section");
+    for (const name in tools) {
+      $(name).hidden = name !== tool;
+      $(`to-${name}`).ariaCurrent = name === tool ? "page" : null;
+    }
+    if (hadFocus?.hidden) $(`${tool}-title`).focus();
+    notify();
+    tools[tool](settings);
+  }
+  addEventListener("popstate", route);
+  route();
+}
+
+$("dismiss").onclick = () => notify();
+ask("about").then(start, notify);
