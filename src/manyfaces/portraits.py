@@ -1,5 +1,6 @@
 """Seed and attributes to pixels."""
 
+import copy
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -28,6 +29,12 @@ class Identity:
             self.variety = number_in("variety", self.model.card["variety"] if variety is None else variety, (0, 1))
         except (KeyError, TypeError) as error:
             raise ModelError(f"{self.model.folder}: its card does not describe its conditions ({error!r})") from error
+
+    def with_seed(self, seed: int) -> "Identity":
+        """Another identity under the very same weights, even if a training run has since replaced their folder."""
+        other = copy.copy(self)
+        other.seed = seeds.check(seed)
+        return other
 
     def attributes(self, **given: Value | None) -> dict[str, Value]:
         """Every attribute: as given, or else from the seed."""

@@ -1,0 +1,55 @@
+"""An identity's images: portraits, on a plain background if asked, and their views."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from PIL import Image, ImageColor
+
+from manyfaces import turning
+from manyfaces.errors import PhotoError
+from manyfaces.models import folder
+from manyfaces.output import marking
+from manyfaces.photo import matting
+from manyfaces.photo.frame import FACE, HEAD, Square
+from manyfaces.photo.pixels import resized, to_image, to_planes
+from manyfaces.sets.plan import Plan
+
+
+def images(plan: Plan, number: int) -> Iterator[Image.Image]:
+    """A marked image for each of the plan's slots."""
+    identity = plan.identity(number)
+    for face in identity.draw(plan.design.faces(identity.seed)):
+        yield on_plain(face, plan.background) if plan.background else face
+        if plan.views:
+            yield from views(face).values()
+
+
+def _head(face: Image.Image) -> Square:
+    """The head frame on a portrait. The generator puts every face in one place, so nothing has to be found."""
+    return HEAD.over(FACE.eyes * face.width, FACE.mouth * face.width)
+
+
+def on_plain(face: Image.Image, colour: str) -> Image.Image:
+    matte, head = folder.load("matte"), _head(face)
+    whole = Image.fromarray(matting.alpha(head.cut(face, matte.size), matte)[0])
+    start, end = ((corner - head.corner) / head.side * matte.size for corner in (0, complex(*face.size)))
+    box = start.real, start.imag, end.real, end.imag
+    share = np.array(whole.resize(face.size, Image.Resampling.BILINEAR, box))[None]
+    below_white = np.array(ImageColor.getrgb(colour), np.float32)[:, None, None] / 127.5 - 2
+    plain = to_image(matting.whiten(face.convert("RGBA"), share) + below_white * (1 - share))
+    return marking.mark(plain, marking.GENERATED, marking.record_of(face) | {"background": colour})
+
+
+def views(face: Image.Image) -> turning.Views:
+    """What `manyfaces.views` gives. A face that it refuses is turned all the same, from the generator's own frame:
+    leaving it out would upset the balance, and replacing it would keep only faces that one finder likes."""
+    try:
+        return turning.views(face)
+    except PhotoError:
+        turner = folder.load("views")
+        head = _head(face).cut(face, turner.size)
+        front = matting.whiten(head, matting.alpha(head, folder.load("matte")))
+        known = resized(to_planes(head.getchannel("A")), turner.size) > 0.99
+        left, right = (turning._turn(turner, front, known, mirror) for mirror in (False, True))
+        record = {"model": turner.id, "portrait": marking.record_of(face)}
+        return turning.Views([*reversed(left), to_image(front), *right], marking.GENERATED, record, faces=1)
