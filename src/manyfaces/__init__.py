@@ -13,26 +13,37 @@ from manyfaces.errors import ManyfacesError, ModelError, OutputError, PhotoError
 
 __version__ = "0.1.0"
 __all__ = [
+    "Exported",
     "FoundFace",
     "Grid",
     "ManyfacesError",
     "ModelError",
+    "Morph",
     "OutputError",
     "PhotoError",
     "SettingError",
     "Views",
+    "dataset",
     "find_faces",
     "grid",
+    "morph",
     "portrait",
     "views",
 ]
 
 if TYPE_CHECKING:
+    from manyfaces.morphing import Morph, morph
     from manyfaces.portraits import Grid, grid, portrait
+    from manyfaces.sets import Exported, dataset
     from manyfaces.turning import FoundFace, Views, find_faces, views
 else:
     # Each name is imported on first use, so that `manyfaces --help` need not wait for ONNX Runtime.
-    _HOMES = {"portraits": ("Grid", "grid", "portrait"), "turning": ("FoundFace", "Views", "find_faces", "views")}
+    _HOMES = {
+        "morphing": ("Morph", "morph"),
+        "sets": ("Exported", "dataset"),
+        "portraits": ("Grid", "grid", "portrait"),
+        "turning": ("FoundFace", "Views", "find_faces", "views"),
+    }
 
     def __getattr__(name: str) -> object:
         for home, names in _HOMES.items():

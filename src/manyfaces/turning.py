@@ -1,11 +1,9 @@
 """A photo to five views of its head."""
 
 import numbers
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from PIL import Image
 
 from manyfaces.errors import SettingError
@@ -14,11 +12,11 @@ from manyfaces.models.folder import Model
 from manyfaces.output import marking, sheets
 from manyfaces.output.files import StrPath
 from manyfaces.output.gallery import Gallery
-from manyfaces.photo import finding, matting
+from manyfaces.photo import finding
 from manyfaces.photo.finding import Face
 from manyfaces.photo.frame import HEAD
-from manyfaces.photo.pixels import Planes, resized, to_image, to_planes
 from manyfaces.photo.reading import Photo, PhotoLike, read
+from manyfaces.photo.turner import five_views
 
 NAMES = ("left-profile", "left-three-quarter", "front", "right-three-quarter", "right-profile")
 SIZES = (64, 2048)
@@ -39,7 +37,7 @@ class Views(Gallery):
         self.faces = faces  # how many the photo holds
 
     def sheet(self) -> Image.Image:
-        caption = "Made by manyfaces. The side views are estimates, not evidence of how anyone looks."
+        caption = "Made by manyfaces. Side views, and anything past the photo's edge, are estimates, not evidence."
         return marking.mark(
             sheets.sheet([list(self.values())], [[sheets.title(n)] for n in NAMES], [], caption), *self._mark
         )
@@ -110,24 +108,13 @@ def views(photo: PhotoLike | Photo, *, face: int = 1, size: int | None = None, m
         raise photo.error(problem)
 
     head = photo.cut(HEAD.over(*faces[face - 1].anchors), max(size, turner.size))
-    front = matting.whiten(head, matting.alpha(head, models["matte"]))
-    known = resized(to_planes(head.getchannel("A")), turner.size) > 0.99
-    with ThreadPoolExecutor(1) as other:
-        right = other.submit(_turn, turner, front, known, mirror=True)
-        images = [*reversed(_turn(turner, front, known, mirror=False)), to_image(front), *right.result()]
-    images = [image.resize((size, size), Image.Resampling.LANCZOS) for image in images]
+    return views_of_head(head, models, size, drawn, len(faces))
+
+
+def views_of_head(head: Image.Image, models: dict[str, Model], size: int, drawn: dict[str, Any], faces: int) -> Views:
+    """`head` is a cut of the head frame; `drawn` is the record of the portrait that it shows, if it shows one."""
+    turned = five_views(head, models["matte"], models["views"])
+    images = [image.resize((size, size), Image.Resampling.LANCZOS) for image in turned]
     if "seed" in drawn:
-        return Views(images, marking.GENERATED, {"model": turner.id, "portrait": drawn}, len(faces))
-    return Views(images, marking.FROM_PHOTO, {"model": turner.id}, len(faces))
-
-
-def _turn(turner: Model, front: Planes, known: Any, mirror: bool) -> list[Image.Image]:
-    """The three-quarter view and the profile to the left, or in a mirror to the right."""
-    small, across = resized(front, turner.size, Image.Resampling.LANCZOS), slice(None, None, -1 if mirror else 1)
-    large, small, known = (np.ascontiguousarray(x[None, ..., across], np.float32) for x in (front, small, known))
-    images, *carriers = turner.run("right" if mirror and "right" in turner.graphs else "left", photo=small, known=known)
-    turned = list(images)
-    if "enlarge" in turner.graphs and large.shape != small.shape:
-        for i, (image, flow, gain) in enumerate(zip(images[:, None], *(c[:, None] for c in carriers), strict=True)):
-            turned[i] = turner.run("enlarge", image=image, flow=flow, gain=gain, photo=small, large=large)[0][0]
-    return [to_image(planes[..., across]) for planes in turned]
+        return Views(images, marking.GENERATED, {"model": models["views"].id, "portrait": drawn}, faces)
+    return Views(images, marking.FROM_PHOTO, {"model": models["views"].id}, faces)

@@ -5,9 +5,14 @@ from typing import Annotated
 import typer
 
 from manyfaces import __version__
+from manyfaces.cli.dataset import dataset
 from manyfaces.cli.grid import grid
 from manyfaces.cli.messages import complain
+from manyfaces.cli.morph import morph
 from manyfaces.cli.portrait import portrait
+from manyfaces.cli.prepare import prepare
+from manyfaces.cli.studio import studio
+from manyfaces.cli.train import train
 from manyfaces.cli.views import views
 from manyfaces.errors import ManyfacesError
 
@@ -17,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (grid, portrait, views):
+for command in (grid, portrait, views, studio, dataset, morph, prepare, train):
     app.command()(command)
 
 

@@ -61,6 +61,7 @@ class LabelledPhotos:
         except (ValueError, KeyError, TypeError) as error:
             raise DataError(f"{folder}: a label line is not as docs/training.md describes ({error!r})") from error
         self.id = hashlib.sha256("".join(lines).encode()).hexdigest()[:12]
+        self.sources = sorted(file.stem for file in folder.glob("*.jsonl"))
         self.faces = [row for row in rows if not row.is_scene]
         self.scenes = [row for row in rows if row.is_scene and not row.others]
         self.crowds = [row for row in rows if row.is_scene and row.others]

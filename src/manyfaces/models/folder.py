@@ -20,8 +20,8 @@ EMBEDDED = Path(__file__).parent / "embedded"
 class Model:
     """An opened model folder. Threads may share one."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, threads: int | None = None) -> None:
+        self.folder, self.threads = folder, threads
         try:
             self.card: dict[str, Any] = json.loads((folder / CARD).read_bytes())
             if self.card["format"] > FORMAT:
@@ -40,7 +40,7 @@ class Model:
     def _session(self, graph: str) -> Any:
         with self._opening:
             if graph not in self._sessions:
-                self._sessions[graph] = runtime.open_graph(self.folder / f"{graph}.onnx")
+                self._sessions[graph] = runtime.open_graph(self.folder / f"{graph}.onnx", self.threads)
             return self._sessions[graph]
 
     def input_shape(self, graph: str, name: str) -> list[Any]:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-import tempfile
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,14 +15,18 @@ import torch
 from torch import Tensor, nn
 
 from manyfaces.models.folder import CARD, FORMAT, WEIGHTS, Model
+from manyfaces.nets.classifiers import Judge
 from manyfaces.nets.finder import Finder
 from manyfaces.nets.generator import Generator
 from manyfaces.nets.matte import Matte
 from manyfaces.nets.network import Graph, Network
+from manyfaces.nets.pix2pix import Pix2Pix
 from manyfaces.nets.turner import Turner
 from manyfaces.output import files
 
-ARCHITECTURES: dict[str, type[Network]] = {net.__name__: net for net in (Finder, Generator, Matte, Turner)}
+ARCHITECTURES: dict[str, type[Network]] = {
+    net.__name__: net for net in (Finder, Generator, Judge, Matte, Pix2Pix, Turner)
+}
 
 
 class _Traced(nn.Module):
@@ -103,18 +106,13 @@ def export(net: Network, folder: Path, card: Mapping[str, Any]) -> None:
         "architecture": type(net).__name__,
         "shape": net.shape,
     }
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
-        new = Path(scratch, "new")
+    with files.replacing_folder(folder) as new:
         files.write(new / WEIGHTS, weights, durable=True)
         for name, graph in graphs.items():
             files.write(new / f"{name}.onnx", graph, durable=True)
         files.write(
             new / CARD, (json.dumps({**facts, **card}, indent=2, ensure_ascii=False) + "\n").encode(), durable=True
         )
-        if folder.exists():
-            folder.rename(Path(scratch, "old"))
-        new.rename(folder)
 
 
 def restore(model: Model) -> Network:

@@ -59,8 +59,9 @@ class StyledConv(nn.Module):
             x = F.conv2d(x, blur_kernel(x), padding=1, groups=x.shape[1])
         else:
             x = F.conv2d(x, kernel, padding=1)
-        shift = (noise * (self.noise_strength * ROOT_2)).to(x.dtype) + (self.bias * ROOT_2).to(x.dtype)[:, None, None]
-        return leaky(x * (demodulation * ROOT_2).to(x.dtype)[:, :, None, None] + shift)
+        terms = demodulation[:, :, None, None], noise * self.noise_strength, self.bias[:, None, None]
+        scale, noise, bias = ((term * ROOT_2).to(x.dtype) for term in terms)  # the activation's gain, applied early
+        return leaky(x * scale + noise + bias)
 
 
 class ToRGB(nn.Module):
@@ -73,7 +74,9 @@ class ToRGB(nn.Module):
     def forward(self, x: Tensor, w: Tensor) -> Tensor:
         n, width, size, _ = x.shape
         mix = self.affine(w)[:, None] * (self.weight / math.sqrt(width))
-        return (mix @ x.flatten(2)).float().view(n, 3, size, size) + self.bias[:, None, None]
+        # One product, in the order that suits the memory layout.
+        rgb = mix @ x.flatten(2) if torch.compiler.is_exporting() else (x.permute(0, 2, 3, 1).flatten(1, 2) @ mix.mT).mT
+        return rgb.float().reshape(n, 3, size, size) + self.bias[:, None, None]
 
 
 class Generator(Network):
@@ -110,16 +113,30 @@ class Generator(Network):
     def forward(self, latent: Tensor, condition: Tensor, noise: Tensor, variety: Tensor | float = 1.0) -> Tensor:
         """Faces in [-1, 1]. `noise` holds every layer's in one row. One latent or row of noise may serve all faces."""
         w = self.w_mean + (self.map(latent) - self.w_mean) * variety
-        w = torch.cat([w.expand(condition.shape[0], -1), condition * CONDITION_GAIN], 1)
+        return self.synthesise([w] * len(self.convs), condition, noise)
+
+    def synthesise(self, ws: Sequence[Tensor], condition: Tensor, noise: Tensor) -> Tensor:
+        """Faces from a w for each layer."""
         rows = noise.split([size**2 for size in self.noise_sizes], 1)
         x, image = self.const, None
         for i, (layer, row, size) in enumerate(zip(self.convs, rows, self.noise_sizes, strict=True)):
+            w = torch.cat([ws[i].expand(condition.shape[0], -1), condition * CONDITION_GAIN], 1)
             x = layer(x, w, row.view(-1, 1, size, size))
             if i % 2 == 0:
                 rgb = self.to_rgb[i // 2](x, w)
                 image = rgb if image is None else double(image) + rgb
         assert image is not None
         return image
+
+    @torch.no_grad()
+    def grown(self, channels: Sequence[int]) -> "Generator":
+        """A copy with new blocks for the sizes of `channels` that this one lacks. At first they add nothing."""
+        own = self.shape["channels"]
+        larger = Generator([*own, *channels[len(own) :]], *(self.shape[n] for n in ("latent", "condition", "mapping")))
+        larger.load_state_dict(self.state_dict(), strict=False)
+        for new in larger.to_rgb[len(own) :]:
+            new.get_parameter("weight").zero_()
+        return larger
 
     def pixels(self, latent: Tensor, condition: Tensor, noise: Tensor, variety: Tensor) -> Tensor:
         image = self(latent, condition, noise, variety)

@@ -2,12 +2,10 @@
 
 import torch
 import torch.nn.functional as F
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from manyfaces.errors import TrainingError
 from manyfaces.nets.layers import channels_last, conv
+from manyfaces.nets.pretrained import imagenet_weights
 
 HUB_NAME = "timm/resnet18.a1_in1k"
 WIDTHS = (64, 64, 128, 256)  # at 1/2, 1/4, 1/8 and 1/16 of the image's size
@@ -42,10 +40,7 @@ class ResNet(nn.Module):
 
     @torch.no_grad()
     def load_imagenet(self) -> "ResNet":
-        try:
-            weights = load_file(hf_hub_download(HUB_NAME, "model.safetensors"))
-        except OSError as error:
-            raise TrainingError(f"this recipe needs {HUB_NAME} from huggingface.co, which did not answer") from error
+        weights = imagenet_weights(HUB_NAME)
         for name, layer in self.named_modules():
             if isinstance(layer, nn.Conv2d):
                 kernel, norm = (f"{name}.0", f"{name}.1") if "down" in name else (name, name.replace("conv", "bn"))

@@ -1,6 +1,7 @@
 """The view network: a U-Net whose skip connections, and the photo itself, follow a learned flow.
 
-It turns a head to the image's left by 45 degrees (view 0) or 90 (view 1), and to the right through a mirror.
+It turns a head to the image's left by 45 degrees (view 0) or 90 (view 1), and to the right through a mirror. View 2
+is the front, for painting the part of a head that the photo's edge cuts off.
 """
 
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ from torch import Tensor, nn
 
 from manyfaces.nets.layers import channels_last, conv, leaky, resize
 from manyfaces.nets.network import Graph, Network
+
+FRONT = 2
 
 # Where an average head's points go. For each view and row: x in the turned head, then the x that it shows of the photo.
 TEMPLATE = (
@@ -36,7 +39,7 @@ TEMPLATE = (
 
 
 def template_flow(size: int) -> Tensor:
-    axis, flow = (np.arange(size) + 0.5) / size, torch.zeros(2, 2, size, size)
+    axis, flow = (np.arange(size) + 0.5) / size, torch.zeros(3, 2, size, size)
     for view, rows in enumerate(TEMPLATE):
         lines = np.array([np.interp(axis, *knots) for knots in rows.values()])
         shown = np.array([np.interp(axis, list(rows), column) for column in lines.T]).T
@@ -54,6 +57,13 @@ def _fetch(x: Tensor, flow: Tensor) -> Tensor:
     grid = torch.stack([flow[:, 0] + axis, flow[:, 1] + axis[:, None]], -1)
     # The same as padding with the border, which ONNX Runtime does four times as slowly.
     return F.grid_sample(x, grid.clamp(axis[0], axis[-1]), align_corners=False)
+
+
+def feather(known: Tensor) -> Tensor:
+    """Fades to 0 on the way to the photo's edge, so that carried and painted pixels meet with no seam."""
+    size = known.shape[-1]
+    blurred = F.avg_pool2d(resize(known, size // 4), 5, 1, 2, count_include_pad=False)
+    return (resize(blurred, size) * 2.2 - 1.2).clamp(0, 1) * known
 
 
 class Turn(NamedTuple):
@@ -91,7 +101,7 @@ class Turner(Network):
         )
         self.tint = nn.ModuleList(nn.Linear(summary, n) for n in widths)
         places = zip(widths[2:], sizes[2:], strict=True)
-        self.place = nn.ParameterList(torch.zeros(2, n, min(s, size // 8), min(s, size // 8)) for n, s in places)
+        self.place = nn.ParameterList(torch.zeros(3, n, min(s, size // 8), min(s, size // 8)) for n, s in places)
         self.narrow = nn.ModuleList(conv(b, a, 1) for a, b in pairwise(widths))
         self.skip = nn.ModuleList(conv(n, n, 1, gain=0.7) for n in widths)
         self.first = nn.ModuleList(conv(n, n) for n in widths)
@@ -107,11 +117,12 @@ class Turner(Network):
             features.append(x + leaky(encode(x)))
         return features
 
-    def turn(self, features: list[Tensor], known: Tensor, view: Tensor) -> Turn:
-        """The decoder."""
+    def decode(self, features: list[Tensor], view: Tensor, finest: int = 0) -> tuple[Tensor, Tensor, Tensor]:
+        """The decoder's features at level `finest`, the flow and the shade."""
         summary, flow = self.summary(features[-1]), self.template[view]
+        moves = (view != FRONT).view(-1, 1, 1, 1)
         x = shade = torch.zeros(())
-        for i, skip in reversed(list(enumerate(features))):
+        for i, skip in reversed(list(enumerate(features))[finest:]):
             moved = channels_last(warp(skip, flow if i > 1 else flow.detach()).to(skip.dtype))
             y = self.skip[i](moved) + self.tint[i](summary)[:, :, None, None]
             if i < len(self.narrow):
@@ -121,8 +132,15 @@ class Turner(Network):
             x = leaky(self.first[i](y))
             x = x + leaky(self.second[i](x))
             if 0 <= i - 2 < len(self.steer):
-                steer = self.steer[i - 2](x).float()
+                steer = self.steer[i - 2](x).float() * moves
                 flow, shade = flow + resize(steer[:, :2], flow.shape[-1]) * 0.02, steer[:, 2:] * 0.1
+        return x, flow, shade
+
+    def flow(self, photo: Tensor, view: Tensor) -> Tensor:
+        return self.decode(self.look(photo, torch.ones_like(photo[:, :1])), view, finest=2)[1]
+
+    def turn(self, features: list[Tensor], known: Tensor, view: Tensor) -> Turn:
+        x, flow, shade = self.decode(features, view)
         out = self.out(x).float()
         return Turn(out[:, :3], out[:, 3:].sigmoid() * warp(known, flow.detach()), flow, shade)
 
@@ -131,10 +149,16 @@ class Turner(Network):
 
     def left(self, photo: Tensor, known: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The three-quarter view and the profile of one photo, with the flow and gain that carry its pixels."""
+        known = feather(known)
         features = self.look(photo, known)
         turns = [self.turn(features, known, torch.tensor([view])) for view in range(2)]
         image, flow, gain = zip(*((turn.image(photo), turn.flow, turn.gain()) for turn in turns), strict=True)
         return torch.cat(image), torch.cat(flow), torch.cat(gain)
+
+    def front(self, photo: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
+        """The whole front, and the share of it that the photo itself should give."""
+        known = feather(known)
+        return self(photo, known, torch.tensor([FRONT])).image(photo), known
 
     def graphs(self) -> dict[str, Graph]:
         photo, known = torch.zeros(1, 3, self.size, self.size), torch.ones(1, 1, self.size, self.size)
@@ -142,6 +166,7 @@ class Turner(Network):
         large = {"image": image, "flow": flow, "gain": gain, "photo": photo, "large": torch.zeros(1, 3, 600, 600)}
         return {
             "left": Graph(self.left, {"photo": photo, "known": known}, ("image", "flow", "gain")),
+            "front": Graph(self.front, {"photo": photo, "known": known}, ("image", "own")),
             "enlarge": Graph(enlarge, large, ("enlarged",), {"large": {2: "side", 3: "side"}}),
         }
 

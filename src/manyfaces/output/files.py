@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,23 +21,41 @@ def refuse_existing(paths: Iterable[Path], force: bool) -> None:
 
 
 @contextmanager
-def replacing(path: Path, durable: bool = False) -> Iterator[BinaryIO]:
-    """A hidden file that takes the place of `path` once it is complete. `durable` also survives a power cut."""
-    partial = path.with_name(f".{secrets.token_hex(6)}.partial")
+def _partial(path: Path) -> Iterator[Path]:
+    """A hidden name beside `path`, which is cleared away afterwards."""
+    partial = path.absolute().parent / f".{secrets.token_hex(6)}.partial"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+    except OSError as error:
+        cause = f"{error.filename} is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise OutputError(f"{path} cannot be written: {cause or error}") from error
+    finally:
+        with suppress(OSError):
+            shutil.rmtree(partial) if partial.is_dir() else partial.unlink()
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """A hidden folder that takes the place of `path`, and of all that it holds, once it is complete."""
+    with _partial(path := path.resolve()) as partial:
+        (partial / "new").mkdir(parents=True)
+        yield partial / "new"
+        if path.exists():
+            path.rename(partial / "old")
+        (partial / "new").rename(path)
+
+
+@contextmanager
+def replacing(path: Path, durable: bool = False) -> Iterator[BinaryIO]:
+    """A hidden file that takes the place of `path` once it is complete. `durable` also survives a power cut."""
+    with _partial(path) as partial:
         with open(partial, "xb") as file:
             yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
         os.replace(partial, path)
-    except OSError as error:
-        cause = f"{error.filename} is not a folder" if isinstance(error, FileExistsError) else error.strerror
-        raise OutputError(f"{path} cannot be written: {cause or error}") from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 def write(path: Path, content: bytes, durable: bool = False) -> None:

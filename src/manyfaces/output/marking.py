@@ -2,6 +2,7 @@
 
 import io
 import json
+import zlib
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from html import escape
@@ -19,7 +20,7 @@ FROM_PHOTO = "compositeWithTrainedAlgorithmicMedia"
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "PNG": {"compress_level": 1},  # faces barely compress: level 6 takes three times as long to save a twentieth
+    "PNG": {"compress_level": 1, "compress_type": zlib.Z_RLE},  # faces barely compress, so searching harder is wasted
     "JPEG": {"quality": 95, "subsampling": 0},
     "WEBP": {"quality": 95},
 }

@@ -30,10 +30,12 @@ class Square:
     corner: complex
     side: complex
 
+    def corners(self) -> list[complex]:
+        return [self.corner + self.side * c for c in (0, 1, 1 + 1j, 1j)]
+
     def cut(self, photo: Image.Image, size: int, resample: Image.Resampling = Image.Resampling.BICUBIC) -> Image.Image:
         """The square, upright and `size` pixels wide, as RGBA. It is transparent where it runs past the photo."""
-        corners = [self.corner + self.side * c for c in (0, 1, 1j, 1 + 1j)]
-        step = self.side / size
+        corners, step = self.corners(), self.side / size
         margin = 2 * max(abs(step), 1)
         left, top = (max(0, math.floor(min(v) - margin)) for v in _axes(corners))
         right, bottom = (min(n, math.ceil(max(v) + margin)) for v, n in zip(_axes(corners), photo.size, strict=True))

@@ -80,7 +80,6 @@ def _embedded(plan: Plan) -> bool:
 
 def _text(plan: Plan) -> str:
     settings, sizes, cells = plan.settings(), plan.sizes(), len(plan.design.cells)
-    usual = "non-commercial research only." if _embedded(plan) else "its card names none; ask its maker."
     return _TEXT.format(
         data_files="\n".join(f"  - split: {split}\n    path: {split}/**" for split in sizes),
         images=plan.identities * len(plan.slots),
@@ -94,7 +93,7 @@ def _text(plan: Plan) -> str:
         notes="".join(note.format(**settings) + "\n" for name, note in _NOTES.items() if settings[name]),
         command=shlex.join(_command(plan)),
         settings=SETTINGS,
-        licence=plan.model.card.get("licence", usual),
+        licence=plan.model.card.get("licence", "its card names none; ask its maker"),
     )
 
 

@@ -11,7 +11,7 @@ from manyfaces.models import folder
 from manyfaces.output import marking
 from manyfaces.photo import matting
 from manyfaces.photo.frame import FACE, HEAD, Square
-from manyfaces.photo.pixels import resized, to_image, to_planes
+from manyfaces.photo.pixels import to_image
 from manyfaces.sets.plan import Plan
 
 
@@ -46,10 +46,6 @@ def views(face: Image.Image) -> turning.Views:
     try:
         return turning.views(face)
     except PhotoError:
-        turner = folder.load("views")
-        head = _head(face).cut(face, turner.size)
-        front = matting.whiten(head, matting.alpha(head, folder.load("matte")))
-        known = resized(to_planes(head.getchannel("A")), turner.size) > 0.99
-        left, right = (turning._turn(turner, front, known, mirror) for mirror in (False, True))
-        record = {"model": turner.id, "portrait": marking.record_of(face)}
-        return turning.Views([*reversed(left), to_image(front), *right], marking.GENERATED, record, faces=1)
+        models = turning.choose_models(None)
+        size = models["views"].size
+        return turning.views_of_head(_head(face).cut(face, size), models, size, marking.record_of(face), faces=1)

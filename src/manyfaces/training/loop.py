@@ -48,7 +48,7 @@ def polite_signals() -> Iterator[threading.Event]:
 def resume(recipe: Recipe, run: Path) -> State:
     settings = asdict(recipe.settings) | {"batch": recipe.batch, "processes": recipe.machine.processes}
     del settings["store"]  # the data may move, but not change
-    identity = settings | {"data": recipe.data_id}
+    identity = settings | {"data": recipe.data_id, "start": recipe.start and recipe.start.id}
     return checkpoint.load(run / CHECKPOINT, recipe, identity) if (run / CHECKPOINT).exists() else State(identity)
 
 
@@ -64,7 +64,8 @@ def spend(recipe: Recipe, run: Path, state: State, stop_after: int | None, save_
         while at.done < 1 and at.images < (stop_after or math.inf) and not stopping:
             rng = np.random.default_rng([settings.seed, machine.rank, at.step])
             torch.manual_seed(int(rng.integers(2**63)))
-            torch.compiler.cudagraph_mark_step_begin() if machine.gpu else None
+            if machine.gpu:
+                torch.compiler.cudagraph_mark_step_begin()
             for name, loss in recipe.step(at, rng).items():
                 pending[name].append(loss.detach().float().clone())
 
@@ -96,6 +97,6 @@ def spend(recipe: Recipe, run: Path, state: State, stop_after: int | None, save_
                 saved = at.seconds
                 if monitor:
                     checkpoint.save(run / CHECKPOINT, recipe, state)
-                    monitor.report(recipe.samples(), recipe.warnings())
+                    monitor.report(samples := recipe.samples(), recipe.warnings(samples))
     if stopping and at.done < 1:
         raise KeyboardInterrupt

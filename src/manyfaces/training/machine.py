@@ -50,6 +50,12 @@ class Machine:
             dist.all_reduce(shared, dist.ReduceOp.MAX)
         return shared.tolist()
 
+    def mean(self, value: torch.Tensor) -> torch.Tensor:
+        """A value's mean over the processes."""
+        if self.processes > 1:
+            dist.all_reduce(value := value.clone())
+        return value / self.processes
+
     def close(self) -> None:
         if dist.is_initialized():
             dist.destroy_process_group()

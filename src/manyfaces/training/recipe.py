@@ -11,6 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from manyfaces.errors import SettingError
+from manyfaces.models.folder import Model
+from manyfaces.nets import export
 from manyfaces.nets.network import Network
 from manyfaces.training.machine import Machine
 from manyfaces.training.settings import Position, Settings
@@ -49,9 +52,11 @@ class Learner:
         if machine.processes > 1:
             self.gate = DistributedDataParallel(self.gate, broadcast_buffers=False, find_unused_parameters=True)
 
-    def descend(self, loss: Tensor, rate: float) -> None:
+    def descend(self, loss: Tensor, rate: float, momentum: float | None = None) -> None:
         for group in self.optimiser.param_groups:
             group["lr"] = rate * group["factor"]
+            if momentum is not None:
+                group["betas"] = momentum, group["betas"][1]
         self.optimiser.zero_grad()
         self.gate(loss).backward(inputs=self.parameters)
         if self.clip:
@@ -66,12 +71,29 @@ class Recipe(ABC):
     batch: int  # images in a step, for each process
     images: int  # the budget where the user gives none
     data_id: str  # changes when the data do
+    data_sources: list[str]
     product: Network  # what is exported
 
-    def __init__(self, settings: Settings, machine: Machine) -> None:
-        self.settings, self.machine = settings, machine
+    def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
+        self.settings, self.machine, self.start = settings, machine, start
         self.nets = nn.ModuleDict()
         self.learners: dict[str, Learner] = {}
+
+    def restore(self, architecture: type[Net]) -> Net:
+        """The network to fine-tune."""
+        assert self.start
+        if not isinstance(net := export.restore(self.start), architecture):
+            raise SettingError(
+                f"the {self.settings.recipe} recipe cannot fine-tune {self.start.id}, which another recipe made"
+            )
+        if self.settings.size not in (None, self.start.size) and self.settings.system != "portraits":
+            raise SettingError(f"only portrait models can grow; {self.start.id} stays at {self.start.size} px")
+        return net
+
+    def remember(self, name: str, value: Tensor) -> Tensor:
+        """Has a tensor saved in checkpoints. Change it in place."""
+        self.nets.register_buffer(name, value)
+        return value
 
     def keep(self, name: str, net: Net) -> Net:
         """Moves a network to the device and has it saved in checkpoints."""
@@ -94,7 +116,7 @@ class Recipe(ABC):
     def samples(self) -> Tensor:
         """Pictures of the product's work so far, in [-1, 1]: [rows, columns, 3, size, size]."""
 
-    def warnings(self) -> list[str]:
+    def warnings(self, samples: Tensor) -> list[str]:
         """Signs that the run is going wrong."""
         return []
 

@@ -23,6 +23,20 @@ class Settings:
     patch: int | None = None
 
     def __post_init__(self) -> None:
+        sized, paper = self.system in ("portraits", "views", "judge"), self.recipe == "paper"
+        choices: dict[str, tuple[object, ...]] = {
+            "system": ("portraits", "views", "judge", "finder", "matte"),
+            "recipe": ("fast", "paper", "debug") if sized else ("fast", "debug"),
+            "size": (32, 64, 128, 256, 512) if sized else (),
+            "patch": (286, 70) if self.system == "views" and paper else (),
+        }
+        for name, allowed in choices.items():
+            if (value := getattr(self, name)) is not None and value not in allowed:
+                if not allowed:
+                    raise SettingError(f"--{name} does not apply to the {self.recipe} {self.system} recipe")
+                raise SettingError(f"the {name} must be one of {', '.join(map(str, allowed))}, not {value!r}")
+        if not self.auxiliary and self.system != "portraits" and (self.system != "views" or paper):
+            raise SettingError(f"the {self.recipe} {self.system} recipe has no auxiliary discriminator to leave out")
         if self.images is not None and self.minutes is not None:
             raise SettingError("give --images or --minutes as the budget, not both")
         for name in ("images", "minutes", "batch"):

@@ -64,13 +64,19 @@ def degrade(rng: np.random.Generator, image: Image.Image, blur: float) -> Image.
 
 def relight(images: Tensor, strength: float = 1.0) -> Tensor:
     """Another exposure, contrast, cast and saturation for each image; one in eight turns grey."""
-    n = len(images)
-    gamma, gain, colour = (torch.randn(3, n, 1, 1, 1) * 0.25 * strength).exp()
-    cast = (torch.randn(n, 3, 1, 1) * 0.07 * strength).exp()
-    lift = torch.rand(n, 1, 1, 1) ** 4 * 0.25 * strength
+    n, device = len(images), images.device
+    gamma, gain, colour = (torch.randn(3, n, 1, 1, 1, device=device) * 0.25 * strength).exp()
+    cast = (torch.randn(n, 3, 1, 1, device=device) * 0.07 * strength).exp()
+    lift = torch.rand(n, 1, 1, 1, device=device) ** 4 * 0.25 * strength
     x = ((images + 1) / 2).clamp_(min=1e-3).log_().mul_(gamma).exp_().mul_(gain * cast * (1 - lift)).add_(lift)
-    return x.mean(1, True).lerp(x, colour * (torch.rand(n, 1, 1, 1) > 0.125 * strength)).clamp_(0, 1).mul_(2).sub_(1)
+    return (
+        x.mean(1, True)
+        .lerp(x, colour * (torch.rand(n, 1, 1, 1, device=device) > 0.125 * strength))
+        .clamp_(0, 1)
+        .mul_(2)
+        .sub_(1)
+    )
 
 
-def grain(images: Tensor) -> Tensor:
-    return images + torch.randn(images.shape[1:]) * torch.rand(len(images), 1, 1, 1) ** 3 * 0.08
+def grain(images: Tensor, most: float = 0.08) -> Tensor:
+    return images + torch.randn_like(images[0]) * torch.rand_like(images[:, :1, :1, :1]) ** 3 * most

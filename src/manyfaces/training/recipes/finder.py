@@ -11,6 +11,7 @@ from PIL import Image, ImageChops, ImageDraw
 from torch import Tensor
 
 from manyfaces.data.labelled import Labelled, LabelledPhotos
+from manyfaces.models.folder import Model
 from manyfaces.nets.finder import Finder
 from manyfaces.photo import landmarks
 from manyfaces.photo.frame import FACE, Square
@@ -31,7 +32,7 @@ def lay(rng: np.random.Generator, canvas: Image.Image, row: Labelled, square: Sq
     cut = square.cut(row.image(), SIZE, spoil.BILINEAR)
     if not row.is_scene and rng.random() < 0.1:  # as tight as a generated portrait
         tight, mask = FACE.over(*row.points[:2]), Image.new("L", cut.size)
-        corners = [(tight.corner + tight.side * c - square.corner) / square.side * SIZE for c in (0, 1, 1 + 1j, 1j)]
+        corners = [(c - square.corner) / square.side * SIZE for c in tight.corners()]
         ImageDraw.Draw(mask).polygon([(c.real, c.imag) for c in corners], 255)
         cut.putalpha(ImageChops.darker(mask, cut.getchannel("A")))
     canvas.paste(cut, mask=cut)
@@ -51,15 +52,32 @@ def mark(target: NDArray[np.float32], eyes: complex, mouth: complex, sure: bool)
         target[3:, near] = [[drop.real / SCAN_DROP], [drop.imag / SCAN_DROP]]
 
 
-class FinderRecipe(Recipe):
-    images = 400_000
+def astray(rng: np.random.Generator, row: Labelled) -> Square:
+    """A close-up that misses: of a face on its side or its head, or of an ear, a neck or an eye."""
+    eyes, mouth = row.points[:2]
+    drop, faces = mouth - eyes, [(eyes + mouth) / 2, *((a + b) / 2 for a, b in row.others)]
+    turn, centre = (
+        cmath.rect(1, rng.uniform(1.2, 2 * math.pi - 1.2)),
+        faces[0] + drop * complex(*rng.normal(0, 0.15, 2)),
+    )
+    if (kind := rng.random()) < 0.15:
+        turn, centre = rng.uniform(0.15, 0.4), faces[0] + drop * complex(*rng.normal(0, 0.8, 2))
+    elif kind < 0.8:
+        behind = 1j * np.sign(row.pose[0]) if abs(row.pose[0]) > 30 else cmath.rect(1, rng.uniform(0, 2 * math.pi))
+        aside = faces[0] + drop * behind * cmath.rect(rng.uniform(1, 2), rng.normal(0, 0.4))
+        if all(abs(aside - face) > 0.9 * abs(drop) for face in faces):
+            turn, centre = cmath.exp(complex(rng.normal(-0.15, 0.3), rng.normal(0, 0.3))), aside
+    return CLOSE_UP.over(centre - drop * turn / 2, centre + drop * turn / 2)
 
-    def __init__(self, settings: Settings, machine: Machine, start: Finder | None) -> None:
-        super().__init__(settings, machine)
-        self.batch = settings.batch or 32
+
+class FinderRecipe(Recipe):
+    def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
+        super().__init__(settings, machine, start)
+        self.batch, self.images = settings.batch or 32, 320 if settings.recipe == "debug" else 320_000
         self.data = LabelledPhotos(settings.store)
-        self.data_id = self.data.id
-        self.net = start or Finder()
+        self.data_id, self.data_sources = self.data.id, self.data.sources
+        self.turned = [row for row in self.data.faces if abs(row.pose[0]) > 30] or self.data.faces  # these are rare
+        self.net = self.restore(Finder) if start else Finder()
         self.learner = self.learn("finder", self.net, (0.9, 0.99), clip=5.0)
         self.product = self.average = self.average_of(self.net)
 
@@ -86,19 +104,15 @@ class FinderRecipe(Recipe):
         """A crop, and what the refiner should say of it. NaN stands for what no teacher knew."""
         canvas = spoil.backdrop(rng, self.data.scenes, SIZE, plain=0.3)
         target = np.full(POINTS.start + 2 * landmarks.POINT_COUNT, np.nan, np.float32)
-        target[SCORE], kind, row = 0, rng.random(), spoil.pick(rng, self.data.faces)
-        square = CLOSE_UP.over(*row.points[:2])
-        if kind < 0.1:  # a face on its side or its head, or a part of one
-            turn = cmath.rect(1, rng.uniform(1.2, 2 * math.pi - 1.2)) if kind < 0.06 else rng.uniform(0.15, 0.4)
-            centre = square.corner + square.side * (
-                0.5 + 0.5j + complex(*rng.normal(0, 0.05 if kind < 0.06 else 0.3, 2))
-            )
-            lay(rng, canvas, row, Square(centre - square.side * turn * (0.5 + 0.5j), square.side * turn))
-        elif kind < 0.25:  # what the scanner mistakes for a face, as the run goes on
+        target[SCORE], kind = 0, rng.random()
+        row = spoil.pick(rng, self.turned if rng.random() < 0.15 else self.data.faces)
+        if kind < 0.22:
+            lay(rng, canvas, row, astray(rng, row))
+        elif kind < 0.36:  # what the scanner mistakes for a face, as the run goes on
             canvas = self.lookalike(rng)
         else:
             loose = rng.choice([0.35, 1.0])  # the first look is rough, the later ones close
-            square = spoil.jiggle(rng, square, 0.05 * loose, 0.16 * loose, 0.2 * loose)
+            square = spoil.jiggle(rng, CLOSE_UP.over(*row.points[:2]), 0.05 * loose, 0.16 * loose, 0.2 * loose)
             lay(rng, canvas, row, square)
             points, pose = (row.points - square.corner) / square.side - (0.5 + 0.5j), np.array(row.pose)
             if rng.random() < 0.5:
@@ -144,7 +158,7 @@ class FinderRecipe(Recipe):
             "refiner/pose": error[:, POSE].mean(),
             "refiner/points": 3 * error[:, POINTS][:, :4].mean() + 3 * error[:, POINTS].mean(),
         }
-        self.learner.descend(torch.stack(list(losses.values())).sum(), 0.003 * one_cycle(at))
+        self.learner.descend(torch.stack(list(losses.values())).sum(), (0.001 if self.start else 0.003) * one_cycle(at))
         follow(self.average, self.net, at.step, 0.02)
         return losses
 

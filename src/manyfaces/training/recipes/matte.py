@@ -9,6 +9,7 @@ from torch import Tensor
 
 from manyfaces.data.labelled import Labelled, LabelledPhotos
 from manyfaces.errors import DataError
+from manyfaces.models.folder import Model
 from manyfaces.nets.layers import resize
 from manyfaces.nets.matte import Matte
 from manyfaces.photo.frame import FACE, HEAD, Square, on_white
@@ -19,7 +20,7 @@ from manyfaces.training.settings import Position, Settings
 
 SIZE = Matte.size
 AXIS = (torch.arange(SIZE) + 0.5) / SIZE
-TIGHT = HEAD.eyes - FACE.eyes * (scale := (HEAD.mouth - HEAD.eyes) / (FACE.mouth - FACE.eyes)), scale
+TIGHT = FACE.over(HEAD.eyes, HEAD.mouth)
 
 
 def is_trusted(row: Labelled) -> bool:
@@ -43,19 +44,17 @@ def without_halo(on_white: Tensor, alpha: Tensor) -> Tensor:
 
 
 class MatteRecipe(Recipe):
-    images = 60_000
-
-    def __init__(self, settings: Settings, machine: Machine, start: Matte | None) -> None:
-        super().__init__(settings, machine)
-        self.batch = settings.batch or 8
+    def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
+        super().__init__(settings, machine, start)
+        self.batch, self.images = settings.batch or 8, 48 if settings.recipe == "debug" else 48_000
         self.data = LabelledPhotos(settings.store)
-        self.data_id = self.data.id
+        self.data_id, self.data_sources = self.data.id, self.data.sources
         self.photos = [row for row in self.data.faces if is_trusted(row)]
         self.cutouts = [row for row in self.data.faces if row.file.suffix != ".jpg" and row.image().mode == "RGBA"]
         if not self.photos or not self.cutouts:
             raise DataError(f"{settings.store} needs photos labelled as `heads`, and cut-out heads with transparency")
         self.frontal = [row for row in self.cutouts if abs(row.pose[0]) < 20] or self.cutouts
-        self.net = start or Matte()
+        self.net = self.restore(Matte) if start else Matte()
         encoder = self.net.encoder
         if start is None and settings.recipe != "debug":
             encoder.load_imagenet()
@@ -130,7 +129,7 @@ class MatteRecipe(Recipe):
                 0, 1
             ) * inside * (1 - alpha)
         if rng.random() < 0.25:  # a photo that ends inside the frame, at worst as tight as a generated portrait
-            corner, side = TIGHT
+            corner, side = TIGHT.corner, TIGHT.side
             a, b, c, d = (rng.random(4) * 2).clip(0, 1)
             across = (corner.real * a < AXIS) & ((1 - corner.real - side.real) * b < 1 - AXIS)
             down = (corner.imag * c < AXIS) & ((1 - corner.imag - side.real) * d < 1 - AXIS)

@@ -1,0 +1,97 @@
+"""The fast recipes' contest between a generator and its two discriminators."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from manyfaces.nets.critics import FeatureCritic, QualityCritic
+from manyfaces.nets.resnet import ResNet
+from manyfaces.training.recipe import Recipe
+
+R1_EVERY = 8
+Naming = Callable[[Tensor], Tensor]  # from logits to each face's loss
+
+
+class Perceiver:
+    """Frozen ResNet features of unit length. The debug recipes download nothing, and use random ones."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        net = ResNet() if recipe.settings.recipe == "debug" else ResNet().load_imagenet()
+        self.machine = recipe.machine
+        self.net = net.requires_grad_(False).to(
+            self.machine.device, torch.bfloat16 if self.machine.bf16 else torch.float32
+        )
+        self.features = self.machine.compile(self._features)
+
+    def _features(self, image: Tensor) -> list[Tensor]:
+        with self.machine.autocast():
+            return [f * (f.square().sum(1, True) + 1e-4).rsqrt().to(f.dtype) for f in self.net(image)]
+
+
+def distance(got: Sequence[Tensor], want: Sequence[Tensor], weights: Sequence[Tensor | float]) -> Tensor:
+    """A perceptual distance, over as many layers as there are weights."""
+    layers = zip(got, want, weights, strict=False)
+    return torch.stack([((a - b).square().sum(1, True).float() * weight).mean() for a, b, weight in layers]).sum()
+
+
+def unit(gradient: Tensor) -> Tensor:
+    """Scaled so that the images' gradients have a mean length of 1. Losses are then mixed by length, whatever scale
+    a discriminator's score has reached."""
+    return gradient / (gradient.flatten(1).norm(dim=1).mean() + 1e-12)
+
+
+class Quality:
+    """The primary discriminator, with the non-saturating loss and lazy R1."""
+
+    def __init__(self, recipe: Recipe, net: QualityCritic, gamma: float) -> None:
+        self.net, self.gamma, self.machine = net, gamma, recipe.machine
+        self.learner = recipe.learn("quality", net, (0.0, 0.99))
+        self.score = self.machine.compile(net.forward)
+
+    def learn(self, real: Tensor, fake: Tensor, condition: Tensor, step: int, rate: float) -> Tensor:
+        with self.machine.autocast():
+            loss = (
+                F.softplus(-self.score(real, condition)).mean()
+                + F.softplus(self.score(fake.detach(), condition)).mean()
+            )
+            half = (len(real) + 1) // 2
+            penalty = self.net.r1(real[:half], condition[:half]) * self.gamma * R1_EVERY if step % R1_EVERY == 0 else 0
+        self.learner.descend(loss + penalty, rate)
+        return loss
+
+    def loss(self, fake: Tensor, condition: Tensor) -> Tensor:
+        with self.machine.autocast():
+            return F.softplus(-self.score(fake, condition)).mean()
+
+
+class Auxiliary:
+    """The auxiliary discriminator, with the hinge loss; it learns to name attributes from real faces alone."""
+
+    def __init__(self, recipe: Recipe, condition: int, width: int) -> None:
+        self.net, self.machine = FeatureCritic(condition, width), recipe.machine
+        self.learner = recipe.learn("auxiliary", self.net, (0.0, 0.99))
+        self.judge = self.machine.compile(self.net.forward)
+
+    def learn(self, real: list[Tensor], fake: list[Tensor], condition: Tensor, naming: Naming | None = None) -> Tensor:
+        both = [torch.cat([a, b.detach()]) for a, b in zip(real, fake, strict=True)]
+        with self.machine.autocast():
+            scores, logits = self.judge(both, condition.repeat(2, 1))
+        n = len(condition)
+        loss = torch.stack([F.relu(1 - s[:n]).mean() + F.relu(1 + s[n:]).mean() for s in scores]).sum()
+        self.learner.descend(loss + naming(logits[:n]).mean() if naming else loss, 5e-4)
+        return loss
+
+    def learn_names(self, real: list[Tensor], naming: Naming) -> Tensor:
+        """Before the contest, only the classifier learns."""
+        with self.machine.autocast():
+            loss = naming(self.net.name(real)).mean()
+        self.learner.descend(loss, 1e-3)
+        return loss
+
+    def loss(self, fake: list[Tensor], condition: Tensor) -> tuple[Tensor, Tensor]:
+        """The generator's adversarial loss, and the logits of its faces' attributes."""
+        with self.machine.autocast():
+            scores, logits = self.judge(fake, condition)
+        return -torch.stack([score.mean() for score in scores]).sum(), logits

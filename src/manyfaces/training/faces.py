@@ -1,0 +1,70 @@
+"""Draws batches of faces from a store, with their conditions, for the portrait and judge recipes."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from torch import Tensor
+
+from manyfaces.attributes import Category, Layout, Scale
+from manyfaces.data.store import Store
+from manyfaces.errors import DataError
+from manyfaces.nets.layers import resize
+from manyfaces.photo.landmarks import MIRRORED
+from manyfaces.training import conditions, spoil
+
+
+class Batch(NamedTuple):
+    images: Tensor
+    condition: Tensor
+    known: Tensor  # 1 for each value of the condition that is a label
+    points: Tensor
+
+
+def training_labels(store: Store) -> conditions.Labels:
+    rows = store.rows("faces", "train")
+    if len(rows) < 2:
+        raise DataError(f"{store.folder} holds {len(rows)} training faces; this needs at least 2")
+    return {name: column[rows] for name, column in store.face_labels.items()}
+
+
+class Faces:
+    """The faces of one split. Only their labels are held in memory."""
+
+    def __init__(self, store: Store, layout: Layout, size: int, device: torch.device, split: str = "train") -> None:
+        self.store, self.layout, self.size, self.device = store, layout, size, device
+        self.rows = store.rows("faces", split)
+        self.labels = {name: column[self.rows] for name, column in store.face_labels.items()}
+        self.vectors, self.known = conditions.encode(layout, self.labels)
+        self.weigh(np.ones(len(self.rows)))
+
+    def weigh(self, weights: NDArray[np.float64]) -> None:
+        """Sets each face's chance: its weight, over the square root of its cell's total, to lift thin cells."""
+        ages = conditions.age_groups(self.labels["age"]) + np.where(self.labels["age"] < 18, "child", "")
+        cell = np.unique(self.labels["sex"] + ages + self.labels["race"], return_inverse=True)[1]
+        self._cumulative = np.cumsum(weights / np.sqrt(np.bincount(cell, weights)[cell] + 1e-9))
+
+    def take(self, picks: NDArray[np.intp], mirror: NDArray[np.bool_]) -> Batch:
+        images = resize(spoil.signed(torch.from_numpy(self.store.faces[self.rows[picks]]).to(self.device)), self.size)
+        images = torch.where(torch.from_numpy(mirror).to(self.device)[:, None, None, None], images.flip(3), images)
+        vectors, points = self.vectors[picks], self.store.points[self.rows[picks]] - (0.5 + 0.5j)
+        points[mirror] = -points[mirror][:, MIRRORED].conj()
+        if "yaw" in self.layout.slices:
+            vectors[mirror, self.layout.slices["yaw"]] *= -1
+        rest = (vectors, self.known[picks], points.view(np.float32))
+        return Batch(images, *(torch.from_numpy(x).float().to(self.device) for x in rest))
+
+    def draw(self, rng: np.random.Generator, count: int) -> Batch:
+        picks = np.searchsorted(self._cumulative, rng.random(count) * self._cumulative[-1], "right")
+        return self.take(picks, rng.random(count) < 0.5)
+
+    def naming_loss(self, logits: Tensor, batch: Batch) -> Tensor:
+        """The cross-entropy of each face's sex, age and race, summed, where they are known."""
+        loss = logits.new_zeros(len(logits))
+        for name, part in self.layout.slices.items():
+            if isinstance(self.layout.conditions[name], Category | Scale):
+                share = batch.condition[:, part].clamp(0, 1)
+                loss = loss + F.cross_entropy(logits[:, part], share, reduction="none") * batch.known[:, part.start]
+        return loss

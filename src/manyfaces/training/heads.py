@@ -1,0 +1,152 @@
+"""Draws pairs of a frontal head and a turned one from a store, and widens a hundred studio sitters into a crowd."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from manyfaces.data.store import Store
+from manyfaces.errors import DataError
+from manyfaces.nets.layers import resize
+from manyfaces.nets.turner import FRONT, Turner, feather, warp
+from manyfaces.photo.frame import FACE, HEAD
+from manyfaces.training import spoil
+
+
+class Sittings:
+    """The training sittings of a store, as [n, 5, RGBA, size, size] in [-1, 1]."""
+
+    def __init__(self, store: Store, size: int, device: torch.device) -> None:
+        self.store, self.size, self.device, self.rows = store, size, device, store.rows("heads", "train")
+        if not len(self.rows):
+            raise DataError(
+                f"{store.folder} holds no training heads in five views; prepare KDEF, CVL or the London Set"
+            )
+
+    def take(self, picks: np.typing.NDArray[np.intp], views: np.typing.NDArray[np.intp]) -> Tensor:
+        """`views` is [n, k]: which of the five to take of each sitting."""
+        heads = spoil.signed(torch.from_numpy(self.store.heads[self.rows[picks][:, None], views]).to(self.device))
+        return resize(heads.flatten(0, 1), self.size).unflatten(0, views.shape)
+
+
+class Pair(NamedTuple):
+    photo: Tensor
+    known: Tensor
+    view: Tensor
+    target: Tensor
+
+
+class Crowd:
+    def __init__(self, sittings: Sittings, net: Turner) -> None:
+        self.sittings, self.net, self.size, self.device = sittings, net, sittings.size, sittings.device
+        labels = sittings.store.face_labels
+        fit = (
+            (abs(labels["yaw"]) < 8) & (abs(labels["pitch"]) < 12) & (labels["sharpness"] > 0) & (labels["natural"] > 0)
+        )
+        self.donors = np.flatnonzero(fit & (labels["split"] == "train") & ~(labels["age"] < 8))
+        axis = (torch.arange(self.size, device=self.device) + 0.5) / self.size
+        self.x, self.y = axis.view(1, 1, 1, -1), axis.view(1, 1, -1, 1)
+        self.oval = self.ellipse(0.5, 0.61, 0.225, 0.27, 5)
+        # For each view, how much of each pixel the frontal photo shows.
+        seen = self.ellipse(0.42, 0.57, 0.17, 0.24, 5), self.ellipse(0.31, 0.56, 0.1, 0.2, 3) * 0.15, self.oval
+        self.visible = torch.cat(seen)
+
+    def ellipse(self, x: float, y: float, across: float, down: float, edge: float) -> Tensor:
+        return ((1 - torch.hypot((self.x - x) / across, (self.y - y) / down)) * edge).clamp(0, 1)
+
+    def rand(self, *shape: int) -> Tensor:
+        return torch.rand(*shape, 1, 1, 1, device=self.device)
+
+    def smooth(self, n: int, rows: int, columns: int) -> Tensor:
+        coarse = torch.randn(n, 1, rows, columns, device=self.device)
+        return resize(F.interpolate(coarse, self.size // 4, mode="bicubic", align_corners=True), self.size)
+
+    @torch.no_grad()
+    def draw(self, rng: np.random.Generator, n: int) -> Pair:
+        view = rng.choice(3, n, p=[0.46, 0.42, 0.12])
+        mirror = rng.random(n) < 0.5
+        slots = np.where(mirror, np.array([3, 4, 2])[view], np.array([1, 0, 2])[view])
+        heads = self.sittings.take(rng.integers(len(self.sittings.rows), size=n), np.stack([np.full(n, 2), slots], 1))
+        heads = torch.where(torch.from_numpy(mirror).to(self.device).view(-1, 1, 1, 1, 1), heads.flip(4), heads)
+        (front, side), views = heads.unbind(1), torch.from_numpy(view).to(self.device)
+        if len(self.donors) and n > 1:
+            half = slice((n + 1) // 2, None)
+            front[half, :3], side[half, :3] = self.graft(rng, front[half], side[half], views[half])
+        front, side = self.restyle(front, side, views)
+        photo, known = self.photograph(front, views)
+        return Pair(photo, known, views, side[:, :3])
+
+    def graft(self, rng: np.random.Generator, front: Tensor, side: Tensor, view: Tensor) -> tuple[Tensor, Tensor]:
+        """Puts another face on the photo, and carries the change into the target along the network's own flow."""
+        donors = self.sittings.store.faces[rng.choice(self.donors, len(front))]
+        box = FACE.over(HEAD.eyes, HEAD.mouth)
+        span, left, top = (round(v * self.size) for v in (box.side.real, box.corner.real, box.corner.imag))
+        face = F.interpolate(
+            spoil.signed(torch.from_numpy(donors).to(self.device)), span, mode="bicubic", antialias=True
+        )
+        face = F.pad(face, (left, self.size - span - left, top, self.size - span - top), mode="replicate") + 1
+        host, target = front[:, :3] + 1, side[:, :3] + 1
+        face = (face * (host * self.oval).sum((2, 3), True) / ((face * self.oval).sum((2, 3), True) + 1)).clamp(0, 2)
+        flow = self.net.flow(front[:, :3], view)
+        new, old, inside = warp(torch.cat([face, host, self.oval.expand(len(face), -1, -1, -1)], 1), flow).split(3, 1)
+        inside = inside * (side[:, 3:] + 1) / 2
+
+        def blur(x: Tensor, cells: int) -> Tensor:
+            return resize(resize(x, min(cells, self.size)), self.size)
+
+        exact = new * (blur(target * inside, 8) + 0.02) / (blur(old * inside, 8) + 0.02)
+        loose = (
+            target * (blur(new, 32) + 0.1) / (blur(old, 32) + 0.1)
+            + 0.7 * (new - blur(new, 32)) * self.visible[1] / 0.15
+        )
+        carried = torch.where(view.view(-1, 1, 1, 1) == 1, loose, exact).clamp(0, 2)
+        return host.lerp(face, self.oval) - 1, target.lerp(carried, inside) - 1
+
+    def restyle(self, front: Tensor, side: Tensor, view: Tensor) -> list[Tensor]:
+        """The same new light, colours, shirt and proportions for both views. A turn keeps each row at its height."""
+        n = len(front)
+        light = self.smooth(n, 3, 3) * 0.16
+        gamma, gain = torch.randn_like(self.rand(2, n)) * 0.2 + torch.randn(2, n, 3, 1, 1, device=self.device) * 0.055
+        lift, colour = self.rand(n) ** 4 * 0.5 * (1 + gamma), (self.rand(n) > 0.05) * (0.75 + 0.5 * self.rand(n))
+        shirt = self.rand(n) * (0.6 + 0.4 * torch.rand(n, 3, 1, 1, device=self.device))
+        rows = self.smooth(n, 6, 1) * 0.022 * (self.y - HEAD.eyes.imag).abs().mul(5).clamp(max=1.5)
+        wide, turned = self.smooth(n, 4, 1) * 0.05, warp(light, self.net.template[view])
+        narrow = wide * torch.where(view == FRONT, 1, 0.4).view(-1, 1, 1, 1)
+        styled = []
+        for image, lamp, stretch in ((front, light, wide), (side, turned, narrow)):
+            rgb, alpha = (image / 2 + 0.5).split(3, 1)
+            own = (1 - (1 - rgb) / alpha.clamp(min=0.02)).clamp(1e-3, 1)
+            grey = own.mean(1, True)
+            cloth = (
+                ((own[:, 2:] - own[:, :1] + 0.06) * 20).clamp(0, 1) * ((grey - 0.5) * 8).clamp(0, 1) * (self.y > 0.78)
+            )
+            new = (own.log() * gamma.exp() + gain * 0.7 + lamp).exp() + lift * (1 - grey * 2.5).clamp(
+                min=0
+            ) * grey.sqrt()
+            new = new.mean(1, True).lerp(new, colour).lerp(own * shirt, cloth).clamp(0, 1)
+            image = torch.cat([1 + (new - 1) * alpha, alpha], 1) * 2 - 1
+            styled.append(warp(image, torch.cat([stretch * (self.x * 2 - 1), rows], 1)))
+        return styled
+
+    def photograph(self, front: Tensor, view: Tensor) -> tuple[Tensor, Tensor]:
+        """The photo alone: a little misaligned, soft or noisy, with some background left, or cropped."""
+        n, (photo, alpha) = len(front), front.split(3, 1)
+        frontal = view.view(-1, 1, 1, 1) == FRONT
+        junk = (self.rand(n) < 0.3) * (self.smooth(n, 4, 4) * 2).clamp(0, 1) * (1 - alpha) / 2
+        photo = photo.lerp(resize(resize(photo.flip(0, 2), 16), self.size), junk * (self.y > 0.55 * self.rand(n)))
+        zoom, turn, dx, dy = torch.randn_like(self.rand(4, n)) * ~frontal
+        u, v = self.x * 2 - 1, self.y * 2 - 1
+        photo = warp(
+            photo,
+            torch.cat(
+                [zoom * 0.015 * u - turn * 0.02 * v + dx * 0.008, turn * 0.02 * u + zoom * 0.015 * v + dy * 0.006], 1
+            ),
+        )
+        photo = photo.lerp(resize(resize(photo, self.size // 2), self.size), (self.rand(n) * 2 - 1).clamp(min=0))
+        box = FACE.over(HEAD.eyes, HEAD.mouth)
+        a, b, c, d = (self.rand(4, n) * 2 + (self.rand(n) < 0.5)).clamp(max=1) * ((self.rand(n) < 0.3) | frontal)
+        known = (self.x > box.corner.real * a) & (1 - self.x > box.corner.real * b)
+        known = known & (self.y > box.corner.imag * c) & (1 - self.y > (1 - box.corner.imag - box.side.real) * d)
+        return torch.where(known, spoil.grain(photo, 0.03), 1), feather(known.float())

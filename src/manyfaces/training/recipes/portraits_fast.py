@@ -1,0 +1,170 @@
+"""The fast portrait recipe: a warm-up that redraws real faces from their latents, then both discriminators.
+
+Fine-tuning has no warm-up. There the model that it starts from takes the real faces' place in the regression, so that
+seeds keep their identity while the discriminators draw them towards the new data.
+"""
+
+import copy
+from functools import partial
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from manyfaces.models.folder import Model
+from manyfaces.nets.critics import QualityCritic
+from manyfaces.nets.generator import StyledConv, ToRGB
+from manyfaces.nets.layers import resize
+from manyfaces.training import conditions, contest
+from manyfaces.training.faces import Batch
+from manyfaces.training.latents import LatentCoder, face_weight
+from manyfaces.training.machine import Machine
+from manyfaces.training.recipe import follow
+from manyfaces.training.recipes.portraits import PortraitRecipe
+from manyfaces.training.settings import Position, Settings
+
+# Widths of the generator, and of the quality discriminator, from 4 px up.
+CHANNELS = {
+    "debug": (32,) * 8,
+    "cpu": (192, 192, 192, 128, 64, 32, 16, 16),
+    "gpu": (256, 320, 320, 320, 192, 96, 32, 16),
+}
+CRITIC = {"debug": (16,) * 7, "cpu": (128, 128, 96, 64, 32, 16, 16), "gpu": (320, 320, 320, 256, 128, 64, 32)}
+SHAPE, LOOK, FREE = 16, 64, 48  # the parts of the latent
+
+
+class FastPortraits(PortraitRecipe):
+    def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
+        scale = "debug" if settings.recipe == "debug" else "gpu" if machine.gpu else "cpu"
+        size, batch, self.images = {"debug": (32, 8, 400), "cpu": (128, 8, 100_000), "gpu": (256, 32, 4_000_000)}[scale]
+        super().__init__(
+            settings,
+            machine,
+            start,
+            layout_for=conditions.full_layout,
+            size=size,
+            channels=CHANNELS[scale],
+            latent=SHAPE + LOOK + FREE,
+            mapping=0,
+        )
+        self.batch = settings.batch or batch
+        self.choose_faces()
+        self.coder = self.keep("coder", LatentCoder(self.layout.width, SHAPE, LOOK))
+        self.contest_began = self.remember(
+            "contest", torch.tensor([0 if start else -1, 0], dtype=torch.float64)
+        )  # step, done
+        self.teacher = copy.deepcopy(self.net).requires_grad_(False).to(machine.device) if start else None
+        if not start:
+            self.prepare_warm_up()
+        self.learner = self.learn("generator", self.net, (0.9, 0.99))
+        self.product = self.average_of(self.net)
+
+        self.perceiver = contest.Perceiver(self)
+        critic = QualityCritic(CRITIC[scale][: self.size.bit_length() - 3][::-1], self.layout.width)
+        self.quality = contest.Quality(self, critic, gamma=0.005 * (self.size / 128) ** 2)
+        self.auxiliary = (
+            contest.Auxiliary(self, self.layout.width, 16 if scale == "debug" else 96) if settings.auxiliary else None
+        )
+        self.weights = [face_weight(self.size >> i).to(machine.device) for i in range(4)]
+
+    def choose_faces(self) -> None:
+        """Blurred, oddly lit, far-turned and unlabelled faces, and infants, are all but left out."""
+        labels = self.faces.labels
+        poor = (labels["sharpness"] < -0.8) | (labels["natural"] == 0) | (labels["age"] < 7)
+        poor |= (abs(labels["yaw"]) > 36) | (abs(labels["pitch"]) > 21)
+        grouped = [self.layout.slices[name].start for name in self.layout.axes]
+        poor |= ~self.faces.known[:, grouped].all(1)
+        lesser = np.where(labels["age"] < 18, 0.3, 1) * np.where(labels["race"] == "other", 0.25, 1)
+        lesser *= np.where(labels["glasses"] > 0.2, 0.4, 1)
+        self.faces.weigh(np.where(poor, 1e-4, lesser * (1 + 0.5 * labels["sharpness"].clip(-1, 1))))
+
+    @torch.no_grad()
+    def prepare_warm_up(self) -> None:
+        rng, draws = np.random.default_rng(self.settings.seed), min(64, 1 + len(self.faces.rows) // 64)
+        batches = [LatentCoder.thumbnails(self.faces.draw(rng, 128)) for _ in range(draws)]
+        self.coder(Batch(*map(torch.cat, zip(*batches, strict=True))), fit=True)
+        for layer in self.net.modules():
+            if isinstance(layer, StyledConv | ToRGB):
+                layer.affine.weight.mul_(0.25)
+                layer.affine.weight[:, SHAPE + LOOK : SHAPE + LOOK + FREE] = 0
+            if isinstance(layer, ToRGB):
+                layer.weight.mul_(0.1)
+
+    @torch.no_grad()
+    def begin_contest(self, at: Position) -> None:
+        """Goes on from the average, and wakes the free latents and the noise, alike in every process."""
+        self.contest_began.copy_(torch.tensor([at.step, at.done], dtype=torch.float64))
+        self.net.load_state_dict(self.average.state_dict())
+        self.learner.optimiser.state.clear()
+        generator = torch.Generator(self.machine.device).manual_seed(self.settings.seed)
+        for layer in self.net.modules():
+            if isinstance(layer, StyledConv | ToRGB):
+                layer.affine.weight[:, SHAPE + LOOK : SHAPE + LOOK + FREE].normal_(0, 0.05, generator=generator)
+            if isinstance(layer, StyledConv):
+                layer.noise_strength.fill_(0.03)
+
+    def examples(self, rng: np.random.Generator) -> tuple[Batch, Tensor]:
+        """Real faces and their latents. The oddest fifth (hands, microphones, second faces) is dropped."""
+        batch = self.faces.draw(rng, self.batch + self.batch // 4)
+        latent = self.coder(batch)
+        kept = latent.square().sum(1).argsort(stable=True)[: self.batch].sort().values
+        return Batch(*(part[kept] for part in batch)), latent[kept]
+
+    def step(self, at: Position, rng: np.random.Generator) -> dict[str, Tensor]:
+        # The warm-up takes a third of a short run, and a tenth of a long one.
+        if self.contest_began[0] < 0 and at.done >= (0.1 if at.images > 16_000 else 0.35):
+            self.begin_contest(at)
+        step, done = self.contest_began.tolist()
+        batch, latent = self.examples(rng)
+        if step < 0:
+            losses = self.warm_up(at, batch, latent)
+        else:
+            losses = self.contend(at.step - int(step), (at.done - done) / (1 - done), batch, latent)
+        follow(self.average, self.net, at.step, max(0.002, self.batch / 2400))
+        return losses
+
+    def warm_up(self, at: Position, batch: Batch, latent: Tensor) -> dict[str, Tensor]:
+        with self.machine.autocast():
+            image = self.generate(F.pad(latent, (0, FREE)), batch.condition, latent.new_zeros(1, self.net.noise_length))
+        want = self.perceiver.features(batch.images)
+        pixels = 1.5 * ((image - batch.images).abs() * self.weights[0]).mean()
+        losses = {
+            "generator/regression": pixels + contest.distance(self.perceiver.features(image), want, self.weights[1:])
+        }
+        self.learner.descend(losses["generator/regression"], 0.02 * min(1, (at.step + 1) / 30))
+        if self.auxiliary:
+            naming = partial(self.faces.naming_loss, batch=batch)
+            losses["discriminator/attributes"] = self.auxiliary.learn_names(want, naming)
+        return losses
+
+    def contend(self, step: int, done: float, batch: Batch, measured: Tensor) -> dict[str, Tensor]:
+        real, c = batch.images, batch.condition
+        latent, noise = self.random(self.batch)
+        with self.machine.autocast():
+            if self.teacher:
+                target = self.teacher(latent, c, noise)
+            else:
+                target, latent[:, : SHAPE + LOOK] = real, measured
+            image = self.generate(latent, c, noise)
+        fake = image.detach().requires_grad_()
+        got, want = self.perceiver.features(fake), self.perceiver.features(real)
+        losses = {"discriminator/quality": self.quality.learn(real, fake, c, step, 0.003)}
+
+        # The regression fades as the discriminators take over; they start once they have seen a few batches.
+        ramp = float(np.clip(min((step - 40) / 100, 1) if done < 0.3 else 1, 0, 1))
+        pixels = 1.5 * (resize(fake - target, self.size // 2).abs() * self.weights[1]).mean()
+        alike = self.perceiver.features(target) if self.teacher else want
+        losses["generator/regression"] = pixels + contest.distance(got, alike, self.weights[1:])
+        loss = losses["generator/regression"] * (1 - 0.5 * done) * (0.3 if self.teacher else 1)
+        if self.auxiliary:
+            naming = partial(self.faces.naming_loss, batch=batch)
+            losses["discriminator/auxiliary"] = self.auxiliary.learn(want, got, c, naming)
+            losses["generator/auxiliary"], logits = self.auxiliary.loss(got, c)
+            losses["generator/attributes"] = naming(logits).mean()
+            loss = loss + ramp * (0.04 * losses["generator/auxiliary"] + 0.03 * losses["generator/attributes"])
+        losses["generator/quality"] = self.quality.loss(fake, c)
+        main, quality = (contest.unit(torch.autograd.grad(x, fake)[0]) for x in (loss, losses["generator/quality"]))
+        rate = 0.006 * min(1, (step + 1) / 30, 2 * (1 - done) + 0.08)
+        self.learner.descend((image * (main + 0.2 * ramp * quality)).sum(), rate, momentum=0.5)
+        return losses

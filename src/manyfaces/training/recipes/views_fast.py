@@ -1,0 +1,79 @@
+"""The fast view recipe: one network that carries the photo's own pixels along a flow, and paints the rest."""
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from manyfaces.data.store import Store
+from manyfaces.models.folder import Model
+from manyfaces.nets.layers import resize
+from manyfaces.nets.turner import Turner
+from manyfaces.training import contest
+from manyfaces.training.heads import Crowd, Sittings
+from manyfaces.training.machine import Machine
+from manyfaces.training.recipe import Recipe, follow
+from manyfaces.training.settings import Position, Settings
+
+WHITER = 1.06  # the background is asked to pass white, so that it is pure white once clipped
+
+
+class FastViews(Recipe):
+    def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
+        super().__init__(settings, machine, start)
+        debug = settings.recipe == "debug"
+        self.batch = settings.batch or (32 if machine.gpu and not debug else 4)
+        self.images = 200 if debug else 1_000_000 if machine.gpu else 30_000
+        store = Store(settings.store)
+        self.data_id, self.data_sources = store.id, store.sources
+        if start:
+            self.net = self.restore(Turner)
+        else:
+            self.net = Turner((8, 16, 16, 16), settings.size or 32, 16) if debug else Turner(size=settings.size or 256)
+        self.learner = self.learn("generator", self.net, (0.7, 0.99), clip=5.0)
+        self.product = self.average = self.average_of(self.net)
+        self.crowd = Crowd(Sittings(store, self.net.size, machine.device), self.average)
+        self.turn = machine.compile(self.net.forward)
+        self.perceiver = contest.Perceiver(self)
+        self.auxiliary = contest.Auxiliary(self, 3, 16 if debug else 64) if settings.auxiliary else None
+
+    def step(self, at: Position, rng: np.random.Generator) -> dict[str, Tensor]:
+        with self.machine.autocast():
+            pair = self.crowd.draw(rng, self.batch)
+            turn = self.turn(pair.photo, pair.known, pair.view)
+        image, visible = turn.image(pair.photo), self.crowd.visible[pair.view]
+        wall = pair.target.amin(1, True) > 0.995
+        error = torch.where(wall, F.relu(WHITER - image), (image - pair.target).abs())
+        shown = image.clamp(-1, 1)
+        got, want = self.perceiver.features(shown), self.perceiver.features(pair.target)
+        bend = turn.flow - self.net.template[pair.view]
+        rough = sum(x.diff(2, dim=d).square().mean() * k for x, k in ((bend, 3000), (turn.shade, 30)) for d in (2, 3))
+        unused = (visible * (1 - turn.keep) * (pair.known > 0.99)).mean()
+        losses = {
+            "generator/pixels": 2 * (error * (1 + 2 * (visible > 0))).mean(),
+            "generator/features": contest.distance(got, want, [1.0] * 4),
+            "generator/prior": rough + 20 * bend[:, 1].square().mean() + 1.5 * unused,
+        }
+        loss = torch.stack(list(losses.values())).sum()
+        if self.auxiliary and at.done > 0.1:
+            # The first half of a batch has no grafts, so its targets are real photos.
+            view, half = F.one_hot(pair.view, 3).float(), slice((self.batch + 1) // 2)
+            fake = [f[half] for f in got]
+            losses["discriminator/auxiliary"] = self.auxiliary.learn([f[half] for f in want], fake, view[half])
+            losses["generator/auxiliary"], _ = self.auxiliary.loss(got, view)
+            loss = loss + 0.05 * min(1, (at.done - 0.1) * 10) * losses["generator/auxiliary"]
+        self.learner.descend(
+            loss, 4e-4 * min(1, (at.step + 1) / 30, 2 * (1 - at.done) + 0.05) * (256 / self.net.size) ** 0.5
+        )
+        follow(self.average, self.net, at.step, 0.005)
+        return losses
+
+    @torch.no_grad()
+    def samples(self) -> Tensor:
+        torch.manual_seed(0)
+        with self.machine.autocast():
+            pair = self.crowd.draw(np.random.default_rng(0), 8)
+            turn = self.average(pair.photo, pair.known, pair.view)
+        return torch.stack(
+            [resize(x, min(self.net.size, 256)) for x in (pair.photo, turn.image(pair.photo), pair.target)]
+        )
