@@ -123,7 +123,8 @@ class Turner(Network):
         moves = (view != FRONT).view(-1, 1, 1, 1)
         x = shade = torch.zeros(())
         for i, skip in reversed(list(enumerate(features))[finest:]):
-            moved = channels_last(warp(skip, flow if i > 1 else flow.detach()).to(skip.dtype))
+            # No gradient passes through the two finest warps: it would cost a fifth of a training step.
+            moved = channels_last((warp(skip, flow) if i > 1 else warp(skip.detach(), flow.detach())).to(skip.dtype))
             y = self.skip[i](moved) + self.tint[i](summary)[:, :, None, None]
             if i < len(self.narrow):
                 y = y + F.interpolate(self.narrow[i](x), scale_factor=2.0)

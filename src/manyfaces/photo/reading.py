@@ -123,7 +123,6 @@ def _decode(name: str, file: IO[bytes], enough: int) -> Photo:
             image.draft(None, (max(1, image.width // factor), max(1, image.height // factor)))
         if image.format == "TIFF":  # its decoder looks at the limit again
             image.load()
-    image.load()
     return _settle(name, image, enough, full)
 
 
@@ -143,6 +142,7 @@ def _from_array(array: NDArray[Any]) -> Image.Image:
 def _settle(name: str, image: Image.Image, enough: int, full: int | None = None) -> Photo:
     """Upright, 8-bit and opaque. The caller's image is left as it is."""
     _check_size(*image.size)
+    image.load()  # a TIFF turns itself upright here, and drops its orientation tag
     full, exif, icc = full or max(image.size), image.getexif(), image.info.get("icc_profile")
     if image.mode[0] in "IF":  # Pillow's own conversion clips these instead of scaling them
         pixels = np.asarray(image)

@@ -88,7 +88,8 @@ class Crowd:
         )
         face = F.pad(face, (left, self.size - span - left, top, self.size - span - top), mode="replicate") + 1
         host, target = front[:, :3] + 1, side[:, :3] + 1
-        face = (face * (host * self.oval).sum((2, 3), True) / ((face * self.oval).sum((2, 3), True) + 1)).clamp(0, 2)
+        host_skin, face_skin = ((x * self.ellipse(0.5, 0.61, 0.13, 0.15, 5)).mean((2, 3), True) for x in (host, face))
+        face = (face * host_skin / (face_skin + 1e-3)).clamp(0, 2)
         flow = self.net.flow(front[:, :3], view)
         new, old, inside = warp(torch.cat([face, host, self.oval.expand(len(face), -1, -1, -1)], 1), flow).split(3, 1)
         inside = inside * (side[:, 3:] + 1) / 2
@@ -119,6 +120,9 @@ class Crowd:
             rgb, alpha = (image / 2 + 0.5).split(3, 1)
             own = (1 - (1 - rgb) / alpha.clamp(min=0.02)).clamp(1e-3, 1)
             grey = own.mean(1, True)
+            # Pale wall that the matte left between strands of hair must not be relit as a haze.
+            wall = ((own.amin(1, True) - 0.72) * 10).clamp(0, 1) * ((own[:, 2:] - own[:, :1] + 0.06) * 30).clamp(0, 1)
+            alpha = alpha * (1 - wall * (self.y < 0.82))
             cloth = (
                 ((own[:, 2:] - own[:, :1] + 0.06) * 20).clamp(0, 1) * ((grey - 0.5) * 8).clamp(0, 1) * (self.y > 0.78)
             )
