@@ -35,7 +35,7 @@ def generator():
 
 def turner():
     """The pilot padded some layers to eight channels; ours keeps those in use, and has a third view."""
-    net, state = Turner(), weights("views")
+    net, state = Turner(narrowest=()), weights("views")
     for key in [key for key in state if key.startswith(("place", "template"))]:
         state[key] = torch.cat([state[key], torch.zeros_like(state[key][:1])])
     net.load_state_dict({key: state[key][tuple(map(slice, ours.shape))] for key, ours in net.state_dict().items()})

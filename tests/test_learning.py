@@ -48,7 +48,7 @@ def lightness(face):
 
 def test_the_conditioned_attributes_appear(portraits):
     for seed in range(4):
-        grid = manyfaces.grid(seed, model=portraits / "model")
+        grid = manyfaces.grid(seed, variety=0.3, model=portraits / "model")
         assert list(grid) == ["male_white", "male_black", "female_white", "female_black"]
         assert all((redness(face) > 80) if "female" in name else (redness(face) < -80) for name, face in grid.items())
         assert all(
@@ -139,7 +139,7 @@ def test_the_pix2pix_recipe_learns_all_four_angles(run, store, photo, monkeypatc
             "--size=32",
             "--patch=70",
             "--batch=4",
-            "--images=400",
+            "--images=800",
             "-o",
             "run",
         ).code

@@ -62,9 +62,13 @@ class Identity:
 
     def inputs(self) -> dict[str, Any]:
         """The graph's inputs, but for the condition."""
-        shapes = {name: self.model.input_shape("draw", name) for name in ("latent", "noise")}
-        drawn = {name: seeds.stream(self.seed, name).standard_normal(shape) for name, shape in shapes.items()}
-        return {name: np.array(values, np.float32) for name, values in {**drawn, "variety": [self.variety]}.items()}
+        latent = seeds.stream(self.seed, "latent").standard_normal(self.model.input_shape("draw", "latent"))
+        noise = seeds.noise(self.seed, self.model.input_shape("draw", "noise")[1])
+        return {
+            "latent": latent.astype(np.float32),
+            "noise": noise[None],
+            "variety": np.full(1, self.variety, np.float32),
+        }
 
 
 class Grid(Gallery):

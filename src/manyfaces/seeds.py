@@ -2,13 +2,16 @@
 
 import numbers
 import secrets
+import statistics
 import zlib
 
 import numpy as np
+from numpy.typing import NDArray
 
 from manyfaces.errors import SettingError
 
 LARGEST = 2**32 - 1
+_QUANTILES = np.array([statistics.NormalDist().inv_cdf((i + 0.5) / 256) for i in range(256)], np.float32)
 
 
 def check(seed: object) -> int:
@@ -23,3 +26,8 @@ def check(seed: object) -> int:
 def stream(seed: int, purpose: str) -> np.random.RandomState:
     """A seed's random numbers for one purpose. NumPy has frozen RandomState's output, and not Generator's."""
     return np.random.RandomState([seed, zlib.crc32(purpose.encode())])
+
+
+def noise(seed: int, length: int) -> NDArray[np.float32]:
+    """Normal noise in 256 levels, which is ten times as quick to draw as the exact kind."""
+    return _QUANTILES.take(np.frombuffer(stream(seed, "noise").bytes(length), np.uint8))

@@ -34,7 +34,7 @@ class Views(Gallery):
         pairs = zip(NAMES, images, strict=True)
         super().__init__({name: marking.mark(image, source, record | {"view": name}) for name, image in pairs})
         self._mark = source, record
-        self.faces = faces  # how many the photo holds
+        self.faces = faces  # how many were seen in the photo
 
     def sheet(self) -> Image.Image:
         caption = "Made by manyfaces. Side views, and anything past the photo's edge, are estimates, not evidence."
@@ -101,7 +101,7 @@ def views(photo: PhotoLike | Photo, *, face: int = 1, size: int | None = None, m
     turner, drawn = models["views"], marking.record_of(photo) if isinstance(photo, Image.Image) else {}
     size = int(size or turner.size)
     photo = read(photo, enough=max(3600, 8 * size))
-    faces = finding.find(photo, models["finder"])
+    faces = finding.find(photo, models["finder"], every=face > 1)
     if len(faces) < face:
         raise photo.error(f"there is no face {face}: it holds {len(faces)}" if faces else "no face was found")
     if problem := _problem(faces[face - 1], photo):

@@ -51,7 +51,9 @@ def _look(entry: Entry, finder: Model) -> tuple[Photo, Face]:
     if face is None or face.score < 0.99:
         if ImageStat.Stat(photo.within(32).convert("L")).extrema[0][1] < 32:
             raise PhotoError("it is nearly black")
-        face = max(finding.find(photo, finder), key=lambda face: (face.score > 0.999, face.width), default=None)
+        face = max(
+            finding.find(photo, finder, every=False), key=lambda face: (face.score > 0.999, face.width), default=None
+        )
     if face is None:
         raise PhotoError("no face was found")
     if face.width < LEAST_WIDTH:

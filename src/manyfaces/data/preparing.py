@@ -66,7 +66,7 @@ def prepare(
     listing = Sources(sources)
     total, done = sum(1 for _ in listing), 0
     # One thread for each graph and one photo for each core is quicker than sharing each small graph out.
-    models = {kind: Model(folder.EMBEDDED / kind, threads=1) for kind in ("finder", "matte")}
+    models = {kind: Model(folder.EMBEDDED / kind, lanes=runtime.cores()) for kind in ("finder", "matte")}
     counts: Counter[tuple[str, str]] = Counter()
 
     def work(job: Job) -> tuple[int, list[CutFace | CutHeads | LeftOut]]:

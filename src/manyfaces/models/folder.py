@@ -2,7 +2,7 @@
 
 import json
 import threading
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,9 @@ EMBEDDED = Path(__file__).parent / "embedded"
 class Model:
     """An opened model folder. Threads may share one."""
 
-    def __init__(self, folder: Path, threads: int | None = None) -> None:
-        self.folder, self.threads = folder, threads
+    def __init__(self, folder: Path, lanes: int = 1) -> None:
+        """`lanes` is how many threads will call it side by side; each call then takes its share of the cores."""
+        self.folder, self.lanes = folder, lanes
         try:
             self.card: dict[str, Any] = json.loads((folder / CARD).read_bytes())
             if self.card["format"] > FORMAT:
@@ -37,10 +38,15 @@ class Model:
         self._sessions: dict[str, Any] = {}
         self._opening = threading.Lock()
 
+    @cached_property
+    def paired(self) -> "Model":
+        """This model, for two threads that run side by side."""
+        return Model(self.folder, lanes=2)
+
     def _session(self, graph: str) -> Any:
         with self._opening:
             if graph not in self._sessions:
-                self._sessions[graph] = runtime.open_graph(self.folder / f"{graph}.onnx", self.threads)
+                self._sessions[graph] = runtime.open_graph(self.folder / f"{graph}.onnx", self.lanes)
             return self._sessions[graph]
 
     def input_shape(self, graph: str, name: str) -> list[Any]:

@@ -23,10 +23,10 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def open_graph(path: Path, threads: int | None = None) -> Any:
+def open_graph(path: Path, lanes: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # failures come back as exceptions
-    options.intra_op_num_threads = threads or min(cores(), 8)  # these networks are too small to gain from more
+    options.intra_op_num_threads = min(max(cores() // lanes, 1), 8)  # these networks are too small to gain from more
     options.add_session_config_entry("session.force_spinning_stop", "1")  # between calls, leave the cores to Python
     providers: list[Any] = [CPU]
     if GPU in onnxruntime.get_available_providers():

@@ -8,11 +8,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from manyfaces.nets import winograd
 from manyfaces.nets.layers import channels_last, leaky
 from manyfaces.nets.network import Graph, Network
 
 CONDITION_GAIN = 4.0  # lets a few condition values compete with the many of w
 ROOT_2 = math.sqrt(2)
+WIDE, LARGE = 192, 32  # the least width and size at which a layer gains from Winograd's form
 
 
 class Dense(nn.Module):
@@ -32,6 +34,21 @@ def blur_kernel(x: Tensor) -> Tensor:
     """[1, 3, 3, 1] each way, for each channel of x, with the gain of 4 that doubling the size needs."""
     taps = torch.tensor([0.25, 0.75, 0.75, 0.25], dtype=x.dtype, device=x.device)
     return torch.outer(taps, taps).expand(x.shape[1], 1, 4, 4)
+
+
+def up_convolve(x: Tensor, kernel: Tensor) -> Tensor:
+    """A transposed convolution of stride 2, blurred."""
+    if not torch.compiler.is_exporting():
+        x = F.conv_transpose2d(x, kernel.transpose(0, 1), stride=2)
+        return F.conv2d(x, blur_kernel(x), padding=1, groups=x.shape[1])
+    # ONNX Runtime does the same sums faster as a small convolution for each pixel of a 2 x 2 block, and weaves their
+    # results fastest with the channels last.
+    size, taps = x.shape[-1] + 1, kernel.flip(2, 3)
+    pixels = [F.conv2d(F.pad(x, (1 - b, 1, 1 - a, 1)), taps[:, :, a::2, b::2]) for a in (0, 1) for b in (0, 1)]
+    pixels = [p.permute(0, 2, 3, 1).reshape(-1, size * size, len(kernel)) for p in pixels]
+    rows = [torch.cat(pair, 2).view(-1, size, 2 * size * len(kernel)) for pair in (pixels[:2], pixels[2:])]
+    x = torch.cat(rows, 2).view(-1, 2 * size, 2 * size, len(kernel)).permute(0, 3, 1, 2)
+    return F.conv2d(F.pad(x, (1, 0, 1, 0)), blur_kernel(x), groups=x.shape[1])
 
 
 class StyledConv(nn.Module):
@@ -55,8 +72,9 @@ class StyledConv(nn.Module):
         kernel, style, demodulation = self.styles(w)
         x = channels_last(x * style.to(x.dtype)[:, :, None, None])
         if self.up:
-            x = F.conv_transpose2d(x, kernel.transpose(0, 1), stride=2)
-            x = F.conv2d(x, blur_kernel(x), padding=1, groups=x.shape[1])
+            x = up_convolve(x, kernel)
+        elif torch.compiler.is_exporting() and len(kernel) >= WIDE and x.shape[-1] >= LARGE:
+            x = winograd.convolve(x, kernel)
         else:
             x = F.conv2d(x, kernel, padding=1)
         terms = demodulation[:, :, None, None], noise * self.noise_strength, self.bias[:, None, None]

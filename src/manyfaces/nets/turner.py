@@ -82,15 +82,23 @@ class Turn(NamedTuple):
 
 
 class Turner(Network):
-    """`widths` holds a width for each size from `size` down; the flow has a quarter of that size."""
+    """`widths` holds a width for each size from `size` down; the flow has a quarter of that size.
+
+    The decoder runs once for each view, so its finest layers, where most of the time goes, take the `narrowest` widths.
+    """
 
     kind = "views"
     template: Tensor
 
     def __init__(
-        self, widths: Sequence[int] = (24, 48, 96, 160, 208, 256), size: int = 256, summary: int = 256
+        self,
+        widths: Sequence[int] = (24, 48, 96, 160, 208, 256),
+        size: int = 256,
+        summary: int = 256,
+        narrowest: Sequence[int] = (16, 32),
     ) -> None:
-        super().__init__(widths=list(widths), size=size, summary=summary)
+        super().__init__(widths=list(widths), size=size, summary=summary, narrowest=list(narrowest))
+        inner = [*narrowest, *widths[len(narrowest) :]]
         self.size, sizes = size, [size >> i for i in range(len(widths))]
         self.register_buffer("template", template_flow(size // 4))
         self.stem = conv(4, widths[0])
@@ -99,15 +107,15 @@ class Turner(Network):
         self.summary = nn.Sequential(
             conv(widths[-1], 32, 1), nn.Flatten(), nn.Linear(32 * sizes[-1] ** 2, summary), nn.SiLU()
         )
-        self.tint = nn.ModuleList(nn.Linear(summary, n) for n in widths)
-        places = zip(widths[2:], sizes[2:], strict=True)
+        self.tint = nn.ModuleList(nn.Linear(summary, n) for n in inner)
+        places = zip(inner[2:], sizes[2:], strict=True)
         self.place = nn.ParameterList(torch.zeros(3, n, min(s, size // 8), min(s, size // 8)) for n, s in places)
-        self.narrow = nn.ModuleList(conv(b, a, 1) for a, b in pairwise(widths))
-        self.skip = nn.ModuleList(conv(n, n, 1, gain=0.7) for n in widths)
-        self.first = nn.ModuleList(conv(n, n) for n in widths)
-        self.second = nn.ModuleList(conv(n, n, gain=0.3) for n in widths)
-        self.steer = nn.ModuleList(conv(n, 5, gain=0.0) for n in widths[2:-1])  # flow, and at the finest also shade
-        self.out = conv(widths[0], 4, gain=0.1)  # paint and keep
+        self.narrow = nn.ModuleList(conv(b, a, 1) for a, b in pairwise(inner))
+        self.skip = nn.ModuleList(conv(a, b, 1, gain=0.7) for a, b in zip(widths, inner, strict=True))
+        self.first = nn.ModuleList(conv(n, n) for n in inner)
+        self.second = nn.ModuleList(conv(n, n, gain=0.3) for n in inner)
+        self.steer = nn.ModuleList(conv(n, 5, gain=0.0) for n in inner[2:-1])  # flow, and at the finest also shade
+        self.out = conv(inner[0], 4, gain=0.1)  # paint and keep
 
     def look(self, photo: Tensor, known: Tensor) -> list[Tensor]:
         """The encoder, which every view of one side shares. `known` is 0 where the frame runs past the photo."""
@@ -117,15 +125,21 @@ class Turner(Network):
             features.append(x + leaky(encode(x)))
         return features
 
+    def carry(self, level: int, features: Tensor, flow: Tensor) -> Tensor:
+        """A skip connection, moved along the flow."""
+        if torch.compiler.is_exporting():  # the same result, with fewer channels to move and one mix for all views
+            return warp(self.skip[level](features), flow)
+        if level < 2:  # a gradient through these two warps would cost a fifth of a training step
+            features, flow = features.detach(), flow.detach()
+        return self.skip[level](channels_last(warp(features, flow).to(features.dtype)))
+
     def decode(self, features: list[Tensor], view: Tensor, finest: int = 0) -> tuple[Tensor, Tensor, Tensor]:
         """The decoder's features at level `finest`, the flow and the shade."""
         summary, flow = self.summary(features[-1]), self.template[view]
         moves = (view != FRONT).view(-1, 1, 1, 1)
         x = shade = torch.zeros(())
         for i, skip in reversed(list(enumerate(features))[finest:]):
-            # No gradient passes through the two finest warps: it would cost a fifth of a training step.
-            moved = channels_last((warp(skip, flow) if i > 1 else warp(skip.detach(), flow.detach())).to(skip.dtype))
-            y = self.skip[i](moved) + self.tint[i](summary)[:, :, None, None]
+            y = self.carry(i, skip, flow) + self.tint[i](summary)[:, :, None, None]
             if i < len(self.narrow):
                 y = y + F.interpolate(self.narrow[i](x), scale_factor=2.0)
             if i > 1:

@@ -1,6 +1,6 @@
 """Finds the faces in a photo and measures them. It tells where a face is and how it is held, never whose it is."""
 
-import cmath
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,8 +15,8 @@ from manyfaces.photo.pixels import to_planes
 from manyfaces.photo.reading import Photo
 
 # Each search is the longer side to scan from, and quarter turns. The next runs only if one finds nothing.
-SEARCHES = ((640, 0), (320, 1), (320, 3), (320, 2), (1920, 0))
-SCAN_LOGIT, FACE_LOGIT = -0.6, 1.0  # the least that the scanner passes on, and that the refiner accepts
+SEARCHES = ((320, 0), (640, 0), (320, 1), (320, 3), (320, 2), (1920, 0))
+SCAN_LOGIT, FACE_LOGIT = -0.6, 3.5  # the least that the scanner passes on, and that the refiner accepts
 MOST_CANDIDATES = 100
 
 Guess = tuple[complex, complex]  # between the eyes, and between the mouth corners
@@ -46,10 +46,10 @@ class Face:
         return abs(FACE.over(*self.anchors).side)
 
 
-def find(photo: Photo, finder: Model) -> list[Face]:
-    """Every face, the largest first."""
-    for side, turns in SEARCHES:
-        if side > SEARCHES[0][0] >= max(photo.pixels.size):
+def find(photo: Photo, finder: Model, every: bool = True) -> list[Face]:
+    """The faces, the largest first. Without `every` it is quicker, and may leave out small ones behind a larger."""
+    for side, turns in SEARCHES[every:]:
+        if side > SEARCHES[1][0] >= max(photo.pixels.size):
             continue
         faces: list[Face] = []
         for guess in _scan(photo, finder, side, turns):
@@ -107,11 +107,11 @@ def measure(photo: Photo, finder: Model, guess: Guess, rounds: int = 3) -> Face 
         crop = planes[:3] * (planes[3] > 0)
         seen, mirrored = finder.run("refine", crops=np.stack([crop, crop[..., ::-1]]))[0].astype(float)
         score = (seen[SCORE] + mirrored[SCORE]) / 2
-        if score < FACE_LOGIT - remaining:
+        if score < FACE_LOGIT - 2.5 * remaining:
             return None
         offsets = (seen[POINTS].view(complex) - mirrored[POINTS].view(complex)[landmarks.MIRRORED].conj()) / 2
         points = square.corner + square.side * (offsets * landmarks.POINT_UNIT + 0.5 + 0.5j)
         yaw, pitch, smile = ((seen[POSE] + mirrored[POSE] * [-1, 1, 1]) / 2 * landmarks.POSE_UNITS).tolist()
-        face = Face(points, yaw, pitch, smile, 1 / (1 + cmath.exp(-score).real))
+        face = Face(points, yaw, pitch, smile, 1 / (1 + math.exp(-score)))
         guess = face.anchors
     return face

@@ -43,7 +43,7 @@ class Square:
             return Image.new("RGBA", (size, size))
         # An affine transform does not filter, so a resize does the shrinking first.
         width, height = (math.ceil(n / max(abs(step), 1)) for n in (right - left, bottom - top))
-        part = photo.resize((width, height), Image.Resampling.LANCZOS, (left, top, right, bottom), reducing_gap=3)
+        part = photo.resize((width, height), Image.Resampling.LANCZOS, (left, top, right, bottom), reducing_gap=2)
         x, y = width / (right - left), height / (bottom - top)
         start = self.corner - complex(left, top)
         matrix = (step.real * x, -step.imag * x, start.real * x, step.imag * y, step.real * y, start.imag * y)

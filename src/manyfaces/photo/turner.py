@@ -16,8 +16,8 @@ def five_views(head: Image.Image, matte: Model, turner: Model) -> list[Image.Ima
     small = resized(large, turner.size, Image.Resampling.LANCZOS)
     known = (resized(to_planes(head.getchannel("A")), turner.size) > 0.99).astype(np.float32)
     with ThreadPoolExecutor(1) as other:
-        right = other.submit(_side, turner, large, small, known, mirror=True)
-        left = _side(turner, large, small, known, mirror=False)
+        right = other.submit(_side, turner.paired, large, small, known, mirror=True)
+        left = _side(turner.paired, large, small, known, mirror=False)
         return [*reversed(left), _front(turner, large, small, known), *right.result()]
 
 

@@ -29,7 +29,9 @@ class FastViews(Recipe):
         if start:
             self.net = self.restore(Turner)
         else:
-            self.net = Turner((8, 16, 16, 16), settings.size or 32, 16) if debug else Turner(size=settings.size or 256)
+            self.net = (
+                Turner((8, 16, 16, 16), settings.size or 32, 16, ()) if debug else Turner(size=settings.size or 256)
+            )
         self.learner = self.learn("generator", self.net, (0.7, 0.99), clip=5.0)
         self.product = self.average = self.average_of(self.net)
         self.crowd = Crowd(Sittings(store, self.net.size, machine.device), self.average)
