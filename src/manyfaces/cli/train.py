@@ -19,6 +19,9 @@ def train(
     start: Annotated[
         str | None, Option("--from", metavar="MODEL", help="Fine-tune a model folder, or 'embedded'.")
     ] = None,
+    afresh: Annotated[
+        bool, Option("--afresh", help="With --from: learn this store's conditions, and new identities.")
+    ] = False,
     size: Annotated[int | None, Option(help="Pixels a side; with --from, grows a portrait model.")] = None,
     batch: Annotated[int | None, Option(help="Images in a step, for each process.")] = None,
     seed: Annotated[int, Option(help="Sets the first weights and the order of the data.")] = 0,
@@ -37,6 +40,7 @@ def train(
         images=images,
         minutes=minutes,
         start=start,
+        afresh=afresh,
         size=size,
         batch=batch,
         seed=seed,

@@ -156,6 +156,22 @@ class Generator(Network):
             new.get_parameter("weight").zero_()
         return larger
 
+    @torch.no_grad()
+    def reconditioned(self, latent: int, matrix: Tensor, offset: Tensor) -> "Generator":
+        """A copy that draws for a condition c what this one draws for `c @ matrix + offset`, at its mean w.
+
+        It has no mapping network, and at first it ignores its latent.
+        """
+        fresh, state = Generator(self.shape["channels"], latent, len(matrix), 0), self.state_dict()
+        for name, layer in self.named_modules():
+            if name.endswith("affine"):
+                assert isinstance(layer, Dense)
+                weight = F.pad(layer.weight[:, self.shape["latent"] :] @ matrix.T, (latent, 0))
+                state[f"{name}.weight"] = weight * layer.gain * math.sqrt(weight.shape[1])
+                state[f"{name}.bias"] = layer(torch.cat([self.w_mean, offset * CONDITION_GAIN]))
+        fresh.load_state_dict(state | {"w_mean": fresh.w_mean}, strict=False)
+        return fresh
+
     def pixels(self, latent: Tensor, condition: Tensor, noise: Tensor, variety: Tensor) -> Tensor:
         image = self(latent, condition, noise, variety)
         return (image * 127.5 + 128).clamp(0, 255).to(torch.uint8).permute(0, 2, 3, 1)

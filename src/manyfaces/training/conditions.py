@@ -84,3 +84,25 @@ def encode(layout: Layout, labels: Labels) -> tuple[NDArray[np.float32], NDArray
     known = np.isfinite(vectors)
     means = np.nansum(vectors, 0) / known.sum(0).clip(1)
     return np.where(known, vectors, means).astype(np.float32), known
+
+
+def translation(new: Layout, old: Layout) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """The matrix and offset that turn a `new` condition vector into the `old` one that means the same.
+
+    What only `old` has is held at its mean over the grid, and what only `new` has is ignored.
+    """
+    matrix = np.zeros((new.width, old.width), np.float32)
+    offset = np.mean([old.encode(old.complete(0, cell)) for cell in old.cells()], 0, np.float32)
+    for name in new.conditions.keys() & old.conditions.keys():
+        ours, theirs = new.conditions[name], old.conditions[name]
+        part = matrix[new.slices[name], old.slices[name]]
+        if isinstance(ours, Number) and isinstance(theirs, Number) and bool(ours.limits) == bool(theirs.limits):
+            part[:] = ours.unit / theirs.unit
+        elif isinstance(ours, Scale) and isinstance(theirs, Scale):
+            part[:] = [theirs.encode(knot) for knot in ours.knots]
+        elif isinstance(ours, Category) and isinstance(theirs, Category):
+            part[:] = np.equal.outer(ours.slots, theirs.slots)
+        else:
+            continue
+        offset[old.slices[name]] = 0
+    return matrix, offset

@@ -57,7 +57,8 @@ def command(recipe: Recipe) -> str:
     given = {"recipe": s.recipe, "from": recipe.start and recipe.start.id, "images": s.images, "minutes": s.minutes}
     given |= {"size": s.size, "batch": s.batch, "seed": s.seed, "patch": s.patch}
     options = [part for name, value in given.items() if value for part in (f"--{name}", str(value))]
-    return shlex.join(["manyfaces", "train", s.system, "STORE", *options, *([] if s.auxiliary else ["--no-auxiliary"])])
+    flags = [flag for flag, on in (("--afresh", s.afresh), ("--no-auxiliary", not s.auxiliary)) if on]
+    return shlex.join(["manyfaces", "train", s.system, "STORE", *options, *flags])
 
 
 def card(recipe: Recipe, state: State) -> dict[str, Any]:

@@ -19,6 +19,7 @@ class Settings:
     size: int | None = None
     seed: int = 0
     start: str | None = None  # a model folder to fine-tune, or "embedded"
+    afresh: bool = False  # learn the store's own conditions and new identities, from `start`'s weights
     auxiliary: bool = True
     patch: int | None = None
 
@@ -37,6 +38,8 @@ class Settings:
                 raise SettingError(f"the {name} must be one of {', '.join(map(str, allowed))}, not {value!r}")
         if not self.auxiliary and self.system != "portraits" and (self.system != "views" or paper):
             raise SettingError(f"the {self.recipe} {self.system} recipe has no auxiliary discriminator to leave out")
+        if self.afresh and (self.system != "portraits" or paper or not self.start):
+            raise SettingError("--afresh applies to the fast portrait recipe, together with --from")
         if self.images is not None and self.minutes is not None:
             raise SettingError("give --images or --minutes as the budget, not both")
         for name in ("images", "minutes", "batch"):

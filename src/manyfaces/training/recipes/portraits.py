@@ -13,7 +13,7 @@ from manyfaces.errors import DataError, SettingError
 from manyfaces.models.folder import Model
 from manyfaces.nets.generator import Generator
 from manyfaces.nets.layers import resize
-from manyfaces.training.conditions import Labels
+from manyfaces.training.conditions import Labels, translation
 from manyfaces.training.faces import Faces, training_labels
 from manyfaces.training.machine import Machine
 from manyfaces.training.recipe import Recipe
@@ -36,12 +36,13 @@ class PortraitRecipe(Recipe):
         latent: int,
         mapping: int,
     ) -> None:
-        """`channels` runs from 4 px to 512 px. A model to `start` from keeps its own shape and conditions."""
+        """`channels` runs from 4 px to 512 px. A model to `start` from keeps its widths and, unless afresh, conditions."""
         super().__init__(settings, machine, start)
         store = Store(settings.store)
         self.data_id, self.data_sources = store.id, store.sources
         labels = training_labels(store)
-        self.layout = Layout.from_card(start.card["conditions"]) if start else layout_for(labels)
+        inherited = Layout.from_card(start.card["conditions"]) if start else None
+        self.layout = inherited if inherited and not settings.afresh else layout_for(labels)
         if not self.layout.axes:
             raise DataError(f"{store.folder} has no labels of sex, age or race to learn")
         self.size = settings.size or (start.size if start else size)
@@ -53,6 +54,8 @@ class PortraitRecipe(Recipe):
             if start
             else Generator(channels, latent, self.layout.width, mapping)
         )
+        if inherited and settings.afresh:
+            self.net = self.net.reconditioned(latent, *map(torch.from_numpy, translation(self.layout, inherited)))
         self.faces = Faces(store, self.layout, self.size, machine.device)
         self.generate = machine.compile(self.net.forward)
 

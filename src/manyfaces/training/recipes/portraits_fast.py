@@ -51,12 +51,14 @@ class FastPortraits(PortraitRecipe):
         self.batch = settings.batch or batch
         self.choose_faces()
         self.coder = self.keep("coder", LatentCoder(self.layout.width, SHAPE, LOOK))
-        self.contest_began = self.remember(
-            "contest", torch.tensor([0 if start else -1, 0], dtype=torch.float64)
-        )  # step, done
-        self.teacher = copy.deepcopy(self.net).requires_grad_(False).to(machine.device) if start else None
+        tuning = start and not settings.afresh
+        began = torch.tensor([0 if tuning else -1, 0], dtype=torch.float64)  # step, done
+        self.contest_began = self.remember("contest", began)
+        self.teacher = copy.deepcopy(self.net).requires_grad_(False).to(machine.device) if tuning else None
+        if not tuning:
+            self.fit_coder()
         if not start:
-            self.prepare_warm_up()
+            self.quieten()
         self.learner = self.learn("generator", self.net, (0.9, 0.99))
         self.product = self.average_of(self.net)
 
@@ -80,10 +82,14 @@ class FastPortraits(PortraitRecipe):
         self.faces.weigh(np.where(poor, 1e-4, lesser * (1 + 0.5 * labels["sharpness"].clip(-1, 1))))
 
     @torch.no_grad()
-    def prepare_warm_up(self) -> None:
+    def fit_coder(self) -> None:
         rng, draws = np.random.default_rng(self.settings.seed), min(64, 1 + len(self.faces.rows) // 64)
         batches = [LatentCoder.thumbnails(self.faces.draw(rng, 128)) for _ in range(draws)]
         self.coder(Batch(*map(torch.cat, zip(*batches, strict=True))), fit=True)
+
+    @torch.no_grad()
+    def quieten(self) -> None:
+        """New weights start with weak styles and faint colours, and with the free latents asleep."""
         for layer in self.net.modules():
             if isinstance(layer, StyledConv | ToRGB):
                 layer.affine.weight.mul_(0.25)
@@ -101,7 +107,7 @@ class FastPortraits(PortraitRecipe):
         for layer in self.net.modules():
             if isinstance(layer, StyledConv | ToRGB):
                 layer.affine.weight[:, SHAPE + LOOK : SHAPE + LOOK + FREE].normal_(0, 0.05, generator=generator)
-            if isinstance(layer, StyledConv):
+            if isinstance(layer, StyledConv) and not self.start:
                 layer.noise_strength.fill_(0.03)
 
     def examples(self, rng: np.random.Generator) -> tuple[Batch, Tensor]:
@@ -112,8 +118,8 @@ class FastPortraits(PortraitRecipe):
         return Batch(*(part[kept] for part in batch)), latent[kept]
 
     def step(self, at: Position, rng: np.random.Generator) -> dict[str, Tensor]:
-        # The warm-up takes a third of a short run, and a tenth of a long one.
-        if self.contest_began[0] < 0 and at.done >= (0.1 if at.images > 16_000 else 0.35):
+        # The warm-up takes a third of a short run, and a tenth of a long one. Trained weights need less of it.
+        if self.contest_began[0] < 0 and at.done >= (0.1 if at.images > (6000 if self.start else 16_000) else 0.35):
             self.begin_contest(at)
         step, done = self.contest_began.tolist()
         batch, latent = self.examples(rng)
