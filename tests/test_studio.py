@@ -25,8 +25,9 @@ from PIL import Image
 import manyfaces
 from manyfaces.models import folder
 from manyfaces.output import marking
-from manyfaces.studio import app, lanes, server
+from manyfaces.studio import app, lanes
 from manyfaces.turning import NAMES
+from manyfaces.web import server
 
 FACE = {"seed": 11, "sex": "male", "age": 30, "race": "indian", "yaw": 0, "pitch": 0, "smile": 0.25, "variety": 0.4}
 
@@ -243,10 +244,10 @@ def test_waiting_uploads_are_not_held_in_memory(client):
     assert peak < 5 * size
 
 
-def test_a_taken_port_is_avoided_unless_it_was_asked_for(run, monkeypatch):
+def test_a_taken_port_is_avoided_unless_it_was_asked_for(run):
     with socket.create_server((server.HOST, 0)) as taken:
-        monkeypatch.setattr(server, "PORT", port := taken.getsockname()[1])
-        with server.listen() as listener:
+        port = taken.getsockname()[1]
+        with server.listen(None, usual=port) as listener:
             assert listener.getsockname()[0] == "127.0.0.1" and listener.getsockname()[1] != port
         refused = run("studio", "--no-browser", "--port", port)
     assert refused.code == 1 and f"port {port} cannot be used" in refused.err

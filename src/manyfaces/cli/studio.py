@@ -19,10 +19,10 @@ def studio(
     ] = None,
 ) -> None:
     """Draw portraits and turn photos in your browser, offline."""
-    from manyfaces.studio import server
-    from manyfaces.studio.app import create
+    from manyfaces.studio.app import PORT, create
+    from manyfaces.web import server
 
     app = create(model or [])
-    with server.listen(port) as listener:
+    with server.listen(port, PORT) as listener:
         say(f"the studio is at {server.address(listener)} (Ctrl+C stops it)")
         server.serve(app, listener, browser)

@@ -1,30 +1,23 @@
 """The HTTP API and the page."""
 
-import mimetypes
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
 from fastapi import APIRouter, FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from fastapi.staticfiles import StaticFiles
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
 
 from manyfaces import turning
-from manyfaces.errors import ManyfacesError, ModelError
 from manyfaces.models import folder
 from manyfaces.output.files import StrPath
 from manyfaces.photo.reading import read
 from manyfaces.studio import replies
-from manyfaces.studio.guard import Guard
 from manyfaces.studio.lanes import MAX_UPLOAD, Lane
 from manyfaces.studio.sitting import Sitting
+from manyfaces.web import site
 
 PAGE = Path(__file__).parent / "page"
-
-mimetypes.add_type("text/javascript", ".js")  # some Windows registries say text/plain, and browsers then refuse it
+PORT = 8724  # the same port each time, so that bookmarks last
 
 
 def create(models: Iterable[StrPath] = ()) -> FastAPI:
@@ -32,16 +25,7 @@ def create(models: Iterable[StrPath] = ()) -> FastAPI:
     given = [folder.load(("portraits", "views", "finder", "matte"), path) for path in models]
     folders = {model.kind: model.folder for model in given}
     painter = folders.pop("portraits", None)
-    # FastAPI's documentation pages come from a CDN, and the environment can switch its telemetry on.
-    app = FastAPI(
-        openapi_url=None, telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False}
-    )
-    app.include_router(_api(painter, [*folders.values()]), prefix="/api")
-    app.mount("/", StaticFiles(directory=PAGE, html=True))
-    app.add_middleware(Guard)
-    for kind in (ManyfacesError, HTTPException, RequestValidationError, ClientDisconnect, Exception):
-        app.add_exception_handler(kind, _explain)
-    return app
+    return site.create("the studio", _api(painter, [*folders.values()]), PAGE)
 
 
 def _api(painter: Path | None, turners: list[StrPath]) -> APIRouter:
@@ -107,19 +91,3 @@ def _api(painter: Path | None, turners: list[StrPath]) -> APIRouter:
         return await slow.run(request, turn)
 
     return api
-
-
-async def _explain(request: Request, error: Exception) -> Response:
-    match error:
-        case ManyfacesError():
-            return replies.error(500 if isinstance(error, ModelError) else 400, str(error).removeprefix("the photo: "))
-        case HTTPException(status_code=404 | 405):
-            return replies.error(error.status_code, f"the studio has no {request.method} {request.url.path}")
-        case HTTPException():
-            return replies.error(error.status_code, error.detail)
-        case RequestValidationError():
-            first = error.errors()[0]
-            return replies.error(400, f"{first['loc'][-1]} must be a whole number, not {first['input']!r}")
-        case ClientDisconnect():
-            return replies.error(400, "the request was withdrawn")
-    return replies.error(500, "the studio failed; the terminal that runs it shows why")

@@ -1,4 +1,4 @@
-"""Images and errors as HTTP replies. Every synthetic image is encoded with its mark."""
+"""Images as HTTP replies. Every synthetic image is encoded with its mark."""
 
 import base64
 import io
@@ -13,10 +13,6 @@ from manyfaces.output.gallery import Gallery
 from manyfaces.photo.reading import Photo
 
 PREVIEW = 960  # pixels
-
-
-def error(status: int, message: str) -> Response:
-    return JSONResponse({"error": message}, status)
 
 
 def png(image: Image.Image) -> Response:

@@ -1,15 +1,11 @@
 // Calls to the studio's HTTP API.
 
 import { make, notify } from "./dom.js";
+import { request } from "./http.js";
 
-async function send(path, { query = {}, body, signal } = {}) {
-  const url = `api/${path}?${new URLSearchParams(query)}`;
-  const reply = await fetch(url, { method: body ? "POST" : "GET", body, signal }).catch((error) => {
-    throw signal?.aborted ? error : new Error("the studio is not answering. Start it again with “manyfaces studio”");
-  });
-  if (!reply.ok) throw Object.assign(new Error((await reply.json()).error), { status: reply.status });
-  return reply;
-}
+const SILENCE = "the studio is not answering. Start it again with “manyfaces studio”";
+
+const send = (path, options = {}) => request(path, SILENCE, { method: options.body ? "POST" : "GET", ...options });
 
 export const ask = async (path, options) => (await send(path, options)).json();
 
