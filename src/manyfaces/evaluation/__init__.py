@@ -1,0 +1,1 @@
+"""Measures models and labelled sets of faces, and writes the reports. It needs the `evaluate` extra."""
