@@ -12,6 +12,7 @@ from manyfaces.cli.morph import morph
 from manyfaces.cli.portrait import portrait
 from manyfaces.cli.prepare import prepare
 from manyfaces.cli.studio import studio
+from manyfaces.cli.study import study
 from manyfaces.cli.train import train
 from manyfaces.cli.views import views
 from manyfaces.errors import ManyfacesError
@@ -24,6 +25,7 @@ app = typer.Typer(
 )
 for command in (grid, portrait, views, studio, dataset, morph, prepare, train):
     app.command()(command)
+app.add_typer(study)
 
 
 def _show_version(asked: bool) -> None:

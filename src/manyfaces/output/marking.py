@@ -14,9 +14,10 @@ from PIL import Image, PngImagePlugin
 from manyfaces.errors import OutputError
 from manyfaces.output import files
 
-# IPTC's digital source types: drawn from nothing, or made from a photo.
+# IPTC's digital source types: drawn from nothing, made from a photo, or one of a set that mixes real and generated.
 GENERATED = "trainedAlgorithmicMedia"
 FROM_PHOTO = "compositeWithTrainedAlgorithmicMedia"
+MIXED = "compositeSynthetic"
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 _OPTIONS: dict[str, dict[str, Any]] = {
