@@ -10,7 +10,7 @@ from manyfaces.errors import TrainingError
 
 
 def train(
-    system: Annotated[str, Argument(metavar="SYSTEM", help="portraits, views, judge, finder or matte.")],
+    system: Annotated[str, Argument(metavar="SYSTEM", help="portraits, views, editor, judge, finder or matte.")],
     store: Annotated[Path, Argument(metavar="STORE", help="From `prepare`; for finder and matte, teachers' labels.")],
     output: Annotated[Path, Option("--output", "-o", metavar="RUN", help="The same command resumes this run.")],
     recipe: Annotated[str, Option(help="fast, paper or debug.")] = "fast",
@@ -27,6 +27,9 @@ def train(
     seed: Annotated[int, Option(help="Sets the first weights and the order of the data.")] = 0,
     auxiliary: Annotated[bool, Option(help="Train against the auxiliary discriminator too.")] = True,
     patch: Annotated[int | None, Option(help="The paper view recipe's PatchGAN: 286 or 70.")] = None,
+    generator: Annotated[
+        str | None, Option(metavar="MODEL", help="The portrait model to build an editor on, not the embedded one.")
+    ] = None,
     stop_after: Annotated[int | None, Option(metavar="N", min=1, help="Pause once N images have been seen.")] = None,
     save_every: Annotated[float, Option(metavar="SECONDS", min=0, help="Time between checkpoints.")] = 120,
 ) -> None:
@@ -46,6 +49,7 @@ def train(
         seed=seed,
         auxiliary=auxiliary,
         patch=patch,
+        generator=generator,
     )
     try:
         from manyfaces.training import running

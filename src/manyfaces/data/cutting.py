@@ -13,14 +13,13 @@ from manyfaces.errors import PhotoError
 from manyfaces.models.folder import Model
 from manyfaces.photo import finding, matting
 from manyfaces.photo.finding import Face
-from manyfaces.photo.frame import FACE, HEAD, Frame, Square
+from manyfaces.photo.frame import HEAD, Frame, Square
 from manyfaces.photo.pixels import resized, to_image
 from manyfaces.photo.reading import Photo, read
 
 # Where a head turned to the left lies in its frame. One turned to the right lies in the mirror image.
 TURNED = {"three-quarter": Frame(0.345 + 0.485j, 0.337 + 0.699j), "profile": Frame(0.228 + 0.473j, 0.24 + 0.699j)}
 SLOTS = [("profile", -1), ("three-quarter", -1), ("front", 0), ("three-quarter", 1), ("profile", 1)]
-EYES_AND_MOUTH = np.array([FACE.eyes - 0.18, FACE.eyes + 0.18, FACE.mouth])
 LEAST_WIDTH, MOST_YAW = 24, 45
 
 
@@ -83,12 +82,9 @@ def _appearance(photo: Photo, square: Square) -> dict[str, float]:
 
 
 def _cut_face(entry: Entry, photo: Photo, face: Face, size: int) -> CutFace:
-    """The frame is fitted to both eyes and the mouth, by least squares."""
-    seen = np.array([face.points[11:13].mean(), face.points[25:27].mean(), face.points[1]])
-    side, corner = np.polyfit(EYES_AND_MOUTH, seen, 1)
-    square = Square(complex(corner), complex(side))
+    square = face.square
     measures = {"yaw": face.yaw, "pitch": face.pitch, "smile": face.smile, **_appearance(photo, square)}
-    return CutFace(entry, _filled(photo, square, size), ((face.points - corner) / side).astype(np.complex64), measures)
+    return CutFace(entry, _filled(photo, square, size), square.shares(face.points).astype(np.complex64), measures)
 
 
 def face(entry: Entry, models: Mapping[str, Model], size: int) -> list[CutFace | CutHeads | LeftOut]:

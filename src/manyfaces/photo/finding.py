@@ -18,6 +18,7 @@ from manyfaces.photo.reading import Photo
 SEARCHES = ((320, 0), (640, 0), (320, 1), (320, 3), (320, 2), (1920, 0))
 SCAN_LOGIT, FACE_LOGIT = -0.6, 3.5  # the least that the scanner passes on, and that the refiner accepts
 MOST_CANDIDATES = 100
+EYES_AND_MOUTH = np.array([FACE.eyes - 0.18, FACE.eyes + 0.18, FACE.mouth])
 
 Guess = tuple[complex, complex]  # between the eyes, and between the mouth corners
 
@@ -44,6 +45,13 @@ class Face:
     def width(self) -> float:
         """The side of a square from hairline to chin."""
         return abs(FACE.over(*self.anchors).side)
+
+    @property
+    def square(self) -> Square:
+        """The portrait frame, fitted to both eyes and the mouth by least squares."""
+        seen = np.array([self.points[11:13].mean(), self.points[25:27].mean(), self.points[1]])
+        side, corner = np.polyfit(EYES_AND_MOUTH, seen, 1)
+        return Square(complex(corner), complex(side))
 
 
 def find(photo: Photo, finder: Model, every: bool = True) -> list[Face]:

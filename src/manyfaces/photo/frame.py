@@ -2,8 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
+
+Points = NDArray[np.complexfloating[Any, Any]]
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,13 @@ class Square:
 
     def corners(self) -> list[complex]:
         return [self.corner + self.side * c for c in (0, 1, 1 + 1j, 1j)]
+
+    def shares(self, points: Points) -> Points:
+        """Points of the photo, as shares of the side from the corner."""
+        return (points - self.corner) / self.side
+
+    def pixels(self, shares: Points) -> Points:
+        return self.corner + self.side * shares
 
     def cut(self, photo: Image.Image, size: int, resample: Image.Resampling = Image.Resampling.BICUBIC) -> Image.Image:
         """The square, upright and `size` pixels wide, as RGBA. It is transparent where it runs past the photo."""

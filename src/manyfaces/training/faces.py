@@ -1,4 +1,4 @@
-"""Draws batches of faces from a store, with their conditions, for the portrait and judge recipes."""
+"""Draws batches of faces from a store, with their conditions, for the portrait, editor and judge recipes."""
 
 from typing import NamedTuple
 
@@ -56,9 +56,11 @@ class Faces:
         rest = (vectors, self.known[picks], points.view(np.float32))
         return Batch(images, *(torch.from_numpy(x).float().to(self.device) for x in rest))
 
+    def pick(self, rng: np.random.Generator, count: int) -> NDArray[np.intp]:
+        return np.searchsorted(self._cumulative, rng.random(count) * self._cumulative[-1], "right")
+
     def draw(self, rng: np.random.Generator, count: int) -> Batch:
-        picks = np.searchsorted(self._cumulative, rng.random(count) * self._cumulative[-1], "right")
-        return self.take(picks, rng.random(count) < 0.5)
+        return self.take(self.pick(rng, count), rng.random(count) < 0.5)
 
     def naming_loss(self, logits: Tensor, batch: Batch) -> Tensor:
         """The cross-entropy of each face's sex, age and race, summed, where they are known."""

@@ -76,6 +76,7 @@ class Recipe(ABC):
 
     def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
         self.settings, self.machine, self.start = settings, machine, start
+        self.inherits = [start] if start else []  # models whose weights, and so whose terms, pass to the product
         self.nets = nn.ModuleDict()
         self.learners: dict[str, Learner] = {}
 

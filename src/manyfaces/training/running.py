@@ -14,6 +14,7 @@ from manyfaces.training import checkpoint, loop
 from manyfaces.training.checkpoint import State
 from manyfaces.training.machine import Machine
 from manyfaces.training.recipe import Recipe
+from manyfaces.training.recipes.editor import EditorRecipe
 from manyfaces.training.recipes.finder import FinderRecipe
 from manyfaces.training.recipes.judge import JudgeRecipe
 from manyfaces.training.recipes.matte import MatteRecipe
@@ -38,6 +39,7 @@ def build(settings: Settings, machine: Machine) -> Recipe:
     recipes: dict[str, Any] = {
         "portraits": PaperPortraits if paper else FastPortraits,
         "views": PaperViews if paper else FastViews,
+        "editor": EditorRecipe,
         "judge": JudgeRecipe,
         "finder": FinderRecipe,
         "matte": MatteRecipe,
@@ -55,7 +57,7 @@ def command(recipe: Recipe) -> str:
     """The run's command, without this machine's paths."""
     s = recipe.settings
     given = {"recipe": s.recipe, "from": recipe.start and recipe.start.id, "images": s.images, "minutes": s.minutes}
-    given |= {"size": s.size, "batch": s.batch, "seed": s.seed, "patch": s.patch}
+    given |= {"size": s.size, "batch": s.batch, "seed": s.seed, "patch": s.patch, "generator": s.generator and "MODEL"}
     options = [part for name, value in given.items() if value for part in (f"--{name}", str(value))]
     flags = [flag for flag, on in (("--afresh", s.afresh), ("--no-auxiliary", not s.auxiliary)) if on]
     return shlex.join(["manyfaces", "train", s.system, "STORE", *options, *flags])
@@ -65,7 +67,7 @@ def card(recipe: Recipe, state: State) -> dict[str, Any]:
     at = state.position
     cost = {"images": at.images, "minutes": round(at.seconds / 60, 1), "hardware": recipe.machine.describe()}
     terms = [_TERMS.get(source, f"{source}: the terms of your own data") for source in recipe.data_sources]
-    inherited = recipe.start.card.get("licence", "").split("; ") if recipe.start else []
+    inherited = [term for model in recipe.inherits for term in model.card.get("licence", "").split("; ")]
     return {
         **recipe.finish(),
         "data": {"id": recipe.data_id, "sources": recipe.data_sources},

@@ -22,11 +22,12 @@ class Settings:
     afresh: bool = False  # learn the store's own conditions and new identities, from `start`'s weights
     auxiliary: bool = True
     patch: int | None = None
+    generator: str | None = None  # the portrait model that an editor is built on, if not the embedded one
 
     def __post_init__(self) -> None:
         sized, paper = self.system in ("portraits", "views", "judge"), self.recipe == "paper"
         choices: dict[str, tuple[object, ...]] = {
-            "system": ("portraits", "views", "judge", "finder", "matte"),
+            "system": ("portraits", "views", "editor", "judge", "finder", "matte"),
             "recipe": ("fast", "paper", "debug") if sized else ("fast", "debug"),
             "size": (32, 64, 128, 256, 512) if sized else (),
             "patch": (286, 70) if self.system == "views" and paper else (),
@@ -40,6 +41,8 @@ class Settings:
             raise SettingError(f"the {self.recipe} {self.system} recipe has no auxiliary discriminator to leave out")
         if self.afresh and (self.system != "portraits" or paper or not self.start):
             raise SettingError("--afresh applies to the fast portrait recipe, together with --from")
+        if self.generator and self.system != "editor":
+            raise SettingError("--generator applies only to an editor")
         if self.images is not None and self.minutes is not None:
             raise SettingError("give --images or --minutes as the budget, not both")
         for name in ("images", "minutes", "batch"):
