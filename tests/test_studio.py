@@ -32,10 +32,14 @@ from manyfaces.web import server
 FACE = {"seed": 11, "sex": "male", "age": 30, "race": "indian", "yaw": 0, "pitch": 0, "smile": 0.25, "variety": 0.4}
 
 
-@contextmanager
 def serving(*models):
-    """A client of a studio that runs in this process."""
-    running = uvicorn.Server(uvicorn.Config(app.create(models), log_config=None, ws="none"))
+    return serving_app(app.create(models))
+
+
+@contextmanager
+def serving_app(site):
+    """A client of an app that runs in this process."""
+    running = uvicorn.Server(uvicorn.Config(site, log_config=None, ws="none"))
     with (
         server.listen(0) as listener,
         httpx.Client(base_url=server.address(listener), timeout=120, trust_env=False) as client,
