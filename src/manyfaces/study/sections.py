@@ -1,6 +1,6 @@
 """A study's figures as a page."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from manyfaces.study.plan import GENERATED, ORIGINS, REAL, Plan
 
 Figures = Mapping[str, Any]
 THUMBNAIL = 88  # pixels
+FEW = 10  # participants
 
 
 def document(folder: Path, plan: Plan, figures: Figures) -> str:
@@ -34,15 +35,14 @@ def document(folder: Path, plan: Plan, figures: Figures) -> str:
         for name, score in figures["overall"].items()
         for origin in ORIGINS
     )
-    caveat = page.note(
-        "The paper's faces, model and participants were not these, so its scores are a reference and not a rival's."
-        " The gap between real and generated faces compares better than either score does."
-    )
+    caveat = "The paper had other faces and other participants: compare its gap between real and generated with ours."
+    if len(figures["participants"]) < FEW:
+        caveat += f" With fewer than {FEW} participants, the intervals understate how far other people might differ."
     return page.document(
         "Do people see the sex, age and race that were asked for?",
         facts,
         page.tiles(*headlines),
-        caveat,
+        page.note(caveat),
         page.section("Real and generated faces", *_overall(figures)),
         page.section("By attribute", *_groups(figures)),
         page.section("By combination", _cells(figures)),
@@ -50,6 +50,10 @@ def document(folder: Path, plan: Plan, figures: Figures) -> str:
         page.section("Agreement between participants", _agreement(figures)),
         page.section("Time taken", *_time(figures)),
     )
+
+
+def _label(groups: Iterable[str]) -> str:
+    return ", ".join(map(title, groups))
 
 
 def _percent(share: Estimate | float) -> Estimate | float:
@@ -76,7 +80,7 @@ def _overall(figures: Figures) -> Iterator[Markup]:
         " for in a generated face. Intervals allow for answers that share a face or a participant."
     )
     yield page.table(
-        ["Question", *_pairs("Real", "Generated", "Generated less real")],
+        ["Question", *_pairs("Real", "Generated", "Generated minus real")],
         (
             [
                 title(name),
@@ -107,7 +111,7 @@ def _cells(figures: Figures) -> Markup:
     return page.table(
         ["Faces", *_pairs(*(f"{title(origin)}: {name}" for origin, name in columns))],
         (
-            [title(cell.replace("_", ", ")), *(x for origin, name in columns for x in _beside_paper(s[name], origin))]
+            [_label(cell.split("_")), *(x for origin, name in columns for x in _beside_paper(s[name], origin))]
             for cell, s in (figures["cells"] | {"all": figures["overall"]}).items()
         ),
         f"The paper's Table 5. Each of our scores rests on at most {figures['study']['per_cell']} faces.",
@@ -124,13 +128,12 @@ def _confused(folder: Path, plan: Plan, figures: Figures) -> Iterator[Markup]:
                 picture = page.picture(creating.masked(image, THUMBNAIL, plan.id), path.name)
         except OSError as error:
             raise DataError(f"{path} is missing or damaged") from error
-        label = title(", ".join(mistake["truth"].values()))
-        return [picture, label, title(mistake["taken_for"]), _points(mistake["wrong"])]
+        return [picture, _label(mistake["truth"].values()), title(mistake["taken_for"]), _points(mistake["wrong"])]
 
     yield page.text("Ranked by the low end of the interval. A real face may be here because its label is wrong.")
     yield page.beside(
         *(
-            page.table([title(origin), "Label", "Taken for", "Wrong, %"], map(row, mistakes), labels=3)
+            page.table([title(origin), "Label", "Taken for", "Wrong,\N{NO-BREAK SPACE}%"], map(row, mistakes), labels=3)
             if mistakes
             else page.text(f"No {origin} face was mistaken.")
             for origin, mistakes in figures["confused"].items()

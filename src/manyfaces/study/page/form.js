@@ -1,16 +1,14 @@
-// The questions: a row of choices for each, with a key for each choice.
+// The questions: a row of choices for each, with a digit key for each choice.
 
 import { $, make } from "./dom.js";
 
 /** Builds the form, and returns a function that gives its choices once every question has one. */
 export function form(questions) {
-  const shortcuts = new Map();
+  const inputs = [];
 
   function choice(question, { name, label }) {
     const input = make("input", { type: "radio", name: question, value: name });
-    const key = [...label.toUpperCase()].find((letter) => /\w/.test(letter) && !shortcuts.has(letter));
-    if (!key) return make("label", {}, input, label);
-    shortcuts.set(key, input);
+    const key = inputs.push(input);
     input.ariaKeyShortcuts = key;
     return make("label", {}, input, label, make("kbd", { ariaHidden: true }, key));
   }
@@ -27,9 +25,8 @@ export function form(questions) {
   $("form").onreset = () => ($("next").disabled = true);
   addEventListener("keydown", (event) => {
     if ($("rating").hidden || event.ctrlKey || event.metaKey || event.altKey || event.target === $("dismiss")) return;
-    // By its place on the keyboard, where the layout has no Latin letters.
-    const letter = /^[ -~]$/.test(event.key) ? event.key.toUpperCase() : event.code.replace("Key", "");
-    const control = event.key === "Enter" ? $("next") : shortcuts.get(letter);
+    const digit = /^(?:Digit|Numpad)(\d)$/.exec(event.code)?.[1]; // by the key's place, since some layouts need Shift
+    const control = event.key === "Enter" ? $("next") : inputs[digit - 1];
     if (!control) return;
     event.preventDefault();
     if (!event.repeat) control.click(); // a key that is still held says nothing about the next face

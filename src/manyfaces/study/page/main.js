@@ -17,6 +17,7 @@ async function ask(path, silence, options) {
 }
 
 function show(id) {
+  if ($(id).hidden) scrollTo(0, 0);
   for (const section of document.querySelectorAll("section")) section.hidden = section.id !== id;
   $(id).querySelector("h1").focus({ preventScroll: true });
 }
