@@ -39,9 +39,10 @@ def create(
     total = 2 * per_cell * len([*first.layout.cells()])
     names = (f"{number + 1:0{len(str(total))}}" for number in seeds.stream(first.seed, "names").permutation(total))
     made = []
-    for name, (image, *facts) in zip(names, _faces(real, first, per_cell, same_people), strict=True):
+    for name, (image, origin, truth, source) in zip(names, _faces(real, first, per_cell, same_people), strict=True):
         # Not compressed: a generated face is smoother than a photo, and would make a shorter file.
-        made.append((Face(name, *facts), marking.encode(masked(image, size, study), compress_level=0)))
+        content = marking.encode(masked(image, size, study), compress_level=0)
+        made.append((Face(name, origin, truth, source), content))
         progress(len(made), total)
     made.sort(key=lambda pair: pair[0].name)  # only now are they written, so files' times follow their names
     settings = {

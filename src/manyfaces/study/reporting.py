@@ -28,7 +28,8 @@ def write(folder: Path, output: Path, finished: bool, without: Sequence[str], fo
     if not (answers := [answer for answer in stored if answer.participant not in left_out]):
         raise DataError(f"{folder} has no answers {'but those that were left out' if stored else 'yet'}")
 
-    figures = scoring.figures(plan, answers) | {"left_out": left_out}
+    figures = scoring.figures(plan, answers)
+    figures["left_out"] = left_out
     path = report.write(output, "study", figures, sections.document(folder, plan, figures), force)
     files.write(output / TABLE, _table(plan, answers))
     lines = [f"answers: {len(answers):,}, participants: {len(done) - len(left_out)}, finished: {figures['finished']}"]

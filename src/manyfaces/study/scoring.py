@@ -53,8 +53,9 @@ class Ratings:
             truth = self.faces[name].truth
             if wrong := [choice for choice, _ in votes.most_common() if choice != truth[question]]:
                 rate = intervals.rate([choice != truth[question] for choice in votes.elements()])
-                mistake = {"face": name, "truth": truth, "question": question, "taken_for": wrong[0], "wrong": rate}
-                mistakes.append(mistake)
+                mistakes.append(
+                    {"face": name, "truth": truth, "question": question, "taken_for": wrong[0], "wrong": rate}
+                )
         worst: dict[str, dict[str, Any]] = {}
         for mistake in sorted(mistakes, key=lambda mistake: (-mistake["wrong"].low, mistake["face"])):
             worst.setdefault(mistake["face"], mistake)
