@@ -6,6 +6,8 @@ import typer
 
 from manyfaces import __version__
 from manyfaces.cli.dataset import dataset
+from manyfaces.cli.edit import edit
+from manyfaces.cli.evaluate import evaluate
 from manyfaces.cli.grid import grid
 from manyfaces.cli.messages import complain
 from manyfaces.cli.morph import morph
@@ -23,8 +25,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (grid, portrait, views, studio, dataset, morph, prepare, train):
+for command in (grid, portrait, views, edit, studio, dataset, morph, prepare, train):
     app.command()(command)
+app.add_typer(evaluate)
 app.add_typer(study)
 
 

@@ -4,7 +4,7 @@ Observations often come in `clusters`: the 24 faces of one latent, the photos of
 rater. They then say less than as many independent ones would, and each interval widens to match.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -76,3 +76,21 @@ def bootstrap(statistic: Callable[[NDArray[np.intp]], Any], count: int, rounds: 
         [statistic(rng.integers(count, size=count)) for _ in range(rounds)], [1 - _UPPER, _UPPER]
     )
     return Estimate(value, float(low), float(high), count)
+
+
+def average(parts: Sequence[Estimate]) -> Estimate:
+    """The plain mean of independent estimates, however many observations each has (Zou and Donner, 2008)."""
+    if not (known := [part for part in parts if part.n]):
+        return NOTHING
+    value, low, high = np.array([(part.value, part.low, part.high) for part in known]).T / len(known)
+    centre, below, above = float(value.sum()), float(np.linalg.norm(value - low)), float(np.linalg.norm(high - value))
+    return Estimate(centre, centre - below, centre + above, sum(part.n for part in known))
+
+
+def ratio(top: Estimate, bottom: Estimate) -> Estimate:
+    """The ratio of two independent means, by the delta method."""
+    if not (top.value > 0 and bottom.value > 0):
+        return NOTHING
+    value = top.value / bottom.value
+    half = value * float(np.hypot(top.high / top.value - 1, bottom.high / bottom.value - 1))
+    return Estimate(value, value - half, value + half, top.n)

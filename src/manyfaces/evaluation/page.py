@@ -96,8 +96,8 @@ def beside(*parts: Markup) -> Markup:
     return Markup('<div class="beside">{}</div>').format(join(parts))
 
 
-def folded(title: str, *parts: Markup) -> Markup:
-    return Markup("<details><summary>{}</summary>{}</details>").format(title, join(parts))
+def folded(title: str, *parts: Markup, shut: bool = True) -> Markup:
+    return Markup("<details{}><summary>{}</summary>{}</details>").format("" if shut else " open", title, join(parts))
 
 
 def section(title: str, *parts: Markup) -> Markup:

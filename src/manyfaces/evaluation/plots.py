@@ -38,7 +38,7 @@ def _drawing(width: float, height: float, svg: io.StringIO) -> Iterator[Axes]:
     # The browser sets the text, so it does not matter that Matplotlib's own font lacks a glyph.
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
         canvas = Figure((width, height), layout="constrained")
-        yield (axes := canvas.subplots())
+        yield canvas.subplots()
         canvas.legend(loc="outside upper left", ncols=4, handletextpad=0.4, columnspacing=1.4, handlelength=1.2)
         canvas.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
 
@@ -51,10 +51,14 @@ def _figure(svg: io.StringIO, caption: str) -> Markup:
 
 
 def dots(
-    groups: Sequence[str], series: Mapping[str, Sequence[Estimate | float | None]], axis: str, caption: str = ""
+    groups: Sequence[str],
+    series: Mapping[str, Sequence[Estimate | float | None]],
+    axis: str,
+    caption: str = "",
+    width: float = 0,
 ) -> Markup:
     """For each group, a dot from each series, with its interval if it has one."""
-    with _drawing(min(10.4, 2.4 + len(groups) * (0.6 + 0.1 * len(series))), 2.9, svg := io.StringIO()) as axes:
+    with _drawing(width or min(11, 2.4 + len(groups) * (0.7 + 0.1 * len(series))), 2.9, svg := io.StringIO()) as axes:
         for i, (name, values) in enumerate(series.items()):
             spans = [(v.value, v.low, v.high) if isinstance(v, Estimate) else (v, v, v) for v in values]
             value, low, high = np.array(spans, float).reshape(-1, 3).T

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from manyfaces.errors import ModelError
-from manyfaces.evaluation.faces import Pixels, Vectors, locate
+from manyfaces.evaluation.faces import Pixels, Vectors, batches, locate
 from manyfaces.models import folder, runtime
 from manyfaces.photo.frame import FACE, Frame, Square
 
@@ -34,7 +34,8 @@ class Recogniser(ABC):
         self.finder = folder.load("finder")
 
     @abstractmethod
-    def _vectors(self, chips: list[Pixels]) -> Vectors: ...
+    def vectors(self, chips: list[Pixels]) -> Vectors:
+        """A vector for each crop from `chip`."""
 
     def chip(self, pixels: Pixels, frame: Frame = FACE, points: Points | None = None) -> Pixels:
         """The crop that the network was trained on, from a square image with its face in `frame`. `points` are the
@@ -50,7 +51,7 @@ class Recogniser(ABC):
 
     def embed(self, faces: Iterable[Pixels], frame: Frame = FACE) -> Vectors:
         """A vector for each square RGB image, all with their faces in `frame`."""
-        return self._vectors([self.chip(face, frame) for face in faces])
+        return self.vectors([self.chip(face, frame) for face in faces])
 
 
 class Dlib(Recogniser):
@@ -65,18 +66,16 @@ class Dlib(Recogniser):
     frame = Frame(0.493 + 0.314j, 0.493 + 0.69j)
 
     def __init__(self, file: Path) -> None:
+        from manyfaces.nets import dlib_resnet
+
         super().__init__(file)
         try:
-            import dlib
-        except ImportError as error:
-            raise ModelError(f"{file} is for dlib, which is not installed: run pip install dlib") from error
-        try:
-            self._net = dlib.face_recognition_model_v1(str(file))
-        except RuntimeError as error:
+            self._net = dlib_resnet.load(file.read_bytes())
+        except ValueError as error:
             raise ModelError(f"{file} is not dlib's face recognition model, or is damaged") from error
 
-    def _vectors(self, chips: list[Pixels]) -> Vectors:
-        return np.array(self._net.compute_face_descriptor(chips), np.float32)
+    def vectors(self, chips: list[Pixels]) -> Vectors:
+        return np.concatenate([self._net(part) for part in batches(np.stack(chips))])
 
 
 class ArcFace(Recogniser):
@@ -98,7 +97,7 @@ class ArcFace(Recogniser):
         steps = [node.op_type for node in onnx.load(file, load_external_data=False).graph.node]
         self._scales_itself = "Sub" in steps[: steps.index("Conv") if "Conv" in steps else 0]
 
-    def _vectors(self, chips: list[Pixels]) -> Vectors:
+    def vectors(self, chips: list[Pixels]) -> Vectors:
         levels = np.stack(chips).transpose(0, 3, 1, 2).astype(np.float32, order="C")
         inputs = levels if self._scales_itself else levels / 127.5 - 1
         vectors = np.stack([self._session.run(None, {self._input.name: x[None]})[0].ravel() for x in inputs])

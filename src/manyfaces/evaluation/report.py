@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from manyfaces import __version__
-from manyfaces.errors import OutputError
+from manyfaces.errors import DataError, OutputError
+from manyfaces.evaluation.intervals import Estimate
 from manyfaces.output import files
 
 FORMAT = 1
@@ -48,3 +49,21 @@ def write(folder: Path, kind: str, figures: Mapping[str, Any], html: str, force:
     files.write(folder / FIGURES, (json.dumps(content, indent=1) + "\n").encode())
     files.write(folder / PAGE, html.encode("utf-8", "backslashreplace"))
     return folder / PAGE
+
+
+def _revived(item: dict[str, Any]) -> Any:
+    if item.keys() != {"value", "low", "high", "n"}:
+        return item
+    value, low, high = (math.nan if item[key] is None else float(item[key]) for key in ("value", "low", "high"))
+    return Estimate(value, low, high, item["n"])
+
+
+def read(file: Path) -> dict[str, Any]:
+    """The figures of a report.json, with its estimates as they were."""
+    try:
+        figures = json.loads(file.read_bytes(), object_hook=_revived)
+        if figures["format"] > FORMAT:
+            raise DataError(f"{file} was written by a newer manyfaces; upgrade to use it")
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise DataError(f"{file} is not a report of `manyfaces evaluate` ({error!r})") from error
+    return figures

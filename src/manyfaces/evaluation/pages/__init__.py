@@ -1,0 +1,1 @@
+"""The page of each kind of report, made from its figures."""
