@@ -105,3 +105,9 @@ def test_other_spellings_are_the_same_settings():
 def test_impossible_settings_are_refused(identities, settings, message):
     with pytest.raises(SettingError, match=message):
         plan_of(identities, **settings)
+
+
+def test_further_shots_put_no_glasses_or_beard_on_a_face():
+    rows = rows_of(plan_of(2, shots=3))
+    assert {(row["glasses"], row["beard"]) for row in rows} == {(0, 0)}
+    assert len({row["yaw"] for row in rows}) > 2

@@ -80,6 +80,9 @@ class Design:
         return groups
 
     def _varies(self, c: Condition, face: Mapping[str, Value]) -> bool:
+        """What no seed varies, such as glasses, stays as it is from shot to shot."""
+        if isinstance(c, Number) and c.usual[0] == c.usual[1]:
+            return False
         return isinstance(face[c.name], str) if isinstance(c, Scale) else c.name not in self.values
 
     def _shot(self, face: dict[str, Value], shares: Mapping[str, float]) -> dict[str, Value]:
