@@ -80,6 +80,13 @@ def test_fine_tuning_grows_a_model_and_keeps_its_faces(run, store, portraits):
     assert big.size == (64, 64) and difference(big.reduce(2), small) < 15
 
 
+def test_a_run_begun_afresh_learns_the_stores_conditions_from_other_weights(run, store):
+    options = "--recipe=debug", "--from=embedded", "--afresh", "--images=4", "--batch=2"
+    assert run("train", "portraits", store, *options, "-o", "new").code == 0
+    assert list(manyfaces.grid(1, model="new")) == ["male_white", "male_black", "female_white", "female_black"]
+    assert "together with --from" in run("train", "portraits", store, "--afresh", "-o", "other").err
+
+
 def test_collapse_is_reported_for_the_class_that_collapsed(store):
     recipe = running.build(Settings(system="portraits", store=store, recipe="debug"), Machine())
     samples = recipe.faces.draw(np.random.default_rng(1), 16).images.unflatten(0, (4, 4)).clone()

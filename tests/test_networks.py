@@ -14,6 +14,7 @@ from manyfaces.nets.critics import PatchCritic, QualityCritic  # noqa: E402
 from manyfaces.nets.export import export, restore  # noqa: E402
 from manyfaces.nets.generator import Generator  # noqa: E402
 from manyfaces.nets.pix2pix import UNet  # noqa: E402
+from manyfaces.training.conditions import translation  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -112,6 +113,17 @@ def test_a_grown_generator_starts_as_the_small_one_enlarged():
     before, after = (net(latent, condition, torch.zeros(1, net.noise_length)) for net in (small, large))
     enlarged = torch.nn.functional.interpolate(before, 32, mode="bilinear")
     torch.testing.assert_close(after[..., 1:-1, 1:-1], enlarged[..., 1:-1, 1:-1])
+
+
+@torch.no_grad()
+def test_a_reconditioned_generator_starts_as_the_old_ones_mean_face():
+    old = Layout([Category("hat", ["cap", "top"], ["cap", "top"]), Number("yaw", -30, (0, 0), (-9, 9))])
+    new = Layout([Number("yaw", 10, (0, 0), (-9, 9)), Number("tan", 1, (1, 1)), Category("hat", ["top"], ["top"])])
+    before = Generator((8, 8), latent=4, condition=old.width, mapping=0)
+    after = before.reconditioned(6, *map(torch.from_numpy, translation(new, old)))
+    face, noise = {"hat": "top", "yaw": 7}, torch.randn(1, before.noise_length)
+    want = before(torch.zeros(1, 4), torch.from_numpy(old.encode(face))[None], noise)
+    torch.testing.assert_close(after(torch.randn(1, 6), torch.from_numpy(new.encode(face))[None], noise), want)
 
 
 @pytest.mark.parametrize("patch", [70, 286])
