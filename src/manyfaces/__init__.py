@@ -4,6 +4,7 @@
 >>> face = manyfaces.portrait(seed=7, sex="female", age="old", race="indian")
 >>> manyfaces.grid(seed=7).save("grid-7")
 >>> manyfaces.views(face)["left-profile"]
+>>> manyfaces.edit("me.jpg", age=70).save("me-at-70.jpg")
 """
 
 from importlib import import_module
@@ -24,6 +25,7 @@ __all__ = [
     "SettingError",
     "Views",
     "dataset",
+    "edit",
     "find_faces",
     "grid",
     "morph",
@@ -32,6 +34,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from manyfaces.editing import edit
     from manyfaces.morphing import Morph, morph
     from manyfaces.portraits import Grid, grid, portrait
     from manyfaces.sets import Exported, dataset
@@ -39,6 +42,7 @@ if TYPE_CHECKING:
 else:
     # Each name is imported on first use, so that `manyfaces --help` need not wait for ONNX Runtime.
     _HOMES = {
+        "editing": ("edit",),
         "morphing": ("Morph", "morph"),
         "sets": ("Exported", "dataset"),
         "portraits": ("Grid", "grid", "portrait"),

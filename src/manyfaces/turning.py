@@ -49,14 +49,13 @@ class FoundFace:
     problem: str | None  # why `views` would refuse it
 
 
-def choose_models(model: Models) -> dict[str, Model]:
-    """The finder, matte and view models: the embedded ones, but for each kind that a given folder holds."""
-    given = [
-        folder.load(("views", "finder", "matte"), path)
-        for path in (model if isinstance(model, list) else [model])
-        if path
-    ]
-    return {kind: folder.load(kind) for kind in ("finder", "matte", "views")} | {m.kind: m for m in given}
+def choose_models(model: Models, kinds: tuple[str, ...] = ("views", "finder", "matte")) -> dict[str, Model]:
+    """A model of each kind: the embedded one, unless a given folder holds that kind."""
+    given = {
+        m.kind: m
+        for m in (folder.load(kinds, path) for path in (model if isinstance(model, list) else [model]) if path)
+    }
+    return {kind: given.get(kind) or folder.load(kind) for kind in kinds}
 
 
 def check_options(face: object, size: object) -> None:
@@ -66,18 +65,28 @@ def check_options(face: object, size: object) -> None:
         raise SettingError(f"size must be a whole number from {SIZES[0]} to {SIZES[1]}, not {size!r}")
 
 
-def _problem(face: Face, photo: Photo) -> str | None:
+def _problem(face: Face, photo: Photo, needs: str = "views need") -> str | None:
     if face.width < LEAST_WIDTH:
         high, least = int(face.width * photo.shrink), round(LEAST_WIDTH * photo.shrink)
-        return f"the face is too small: {high} px from hairline to chin, and views need {least}"
+        return f"the face is too small: {high} px from hairline to chin, and {needs} {least}"
     if abs(face.yaw) > MOST_YAW:
-        return f"the face is turned too far: about {abs(face.yaw):.0f} degrees, and views need {MOST_YAW} or less"
+        return f"the face is turned too far: about {abs(face.yaw):.0f} degrees, and {needs} {MOST_YAW} or less"
     if abs(face.pitch) > MOST_PITCH:
         return f"the face is tilted too far {'down' if face.pitch > 0 else 'up'}: over {MOST_PITCH} degrees"
     width, height = photo.pixels.size
     if not all(0 <= p.real <= width and 0 <= p.imag <= height for p in face.points[[1, 11, 25]]):
         return "the photo's edge cuts off an eye or the mouth"
     return None
+
+
+def choose_face(photo: Photo, finder: Model, face: int, needs: str = "views need") -> tuple[Face, int]:
+    """A usable face, counting from the largest, and how many were seen. `needs` words the refusal."""
+    faces = finding.find(photo, finder, every=face > 1)
+    if len(faces) < face:
+        raise photo.error(f"there is no face {face}: it holds {len(faces)}" if faces else "no face was found")
+    if problem := _problem(faces[face - 1], photo, needs):
+        raise photo.error(problem)
+    return faces[face - 1], len(faces)
 
 
 def find_faces(photo: PhotoLike | Photo, *, model: Models = None) -> list[FoundFace]:
@@ -101,14 +110,9 @@ def views(photo: PhotoLike | Photo, *, face: int = 1, size: int | None = None, m
     turner, drawn = models["views"], marking.record_of(photo) if isinstance(photo, Image.Image) else {}
     size = int(size or turner.size)
     photo = read(photo, enough=max(3600, 8 * size))
-    faces = finding.find(photo, models["finder"], every=face > 1)
-    if len(faces) < face:
-        raise photo.error(f"there is no face {face}: it holds {len(faces)}" if faces else "no face was found")
-    if problem := _problem(faces[face - 1], photo):
-        raise photo.error(problem)
-
-    head = photo.cut(HEAD.over(*faces[face - 1].anchors), max(size, turner.size))
-    return views_of_head(head, models, size, drawn, len(faces))
+    chosen, faces = choose_face(photo, models["finder"], face)
+    head = photo.cut(HEAD.over(*chosen.anchors), max(size, turner.size))
+    return views_of_head(head, models, size, drawn, faces)
 
 
 def views_of_head(head: Image.Image, models: dict[str, Model], size: int, drawn: dict[str, Any], faces: int) -> Views:

@@ -21,6 +21,7 @@ Others = Annotated[
 ModelFolder = Annotated[
     Path | None, Option("--model", metavar="DIR", help="A model folder to use, not the embedded one.")
 ]
+Face = Annotated[int, Option(metavar="N", help="Which face: 1 is the largest, 2 the next.")]
 Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
 
 

@@ -17,7 +17,7 @@ def views(
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Gets a folder for each photo.")] = Path(
         "views"
     ),
-    face: Annotated[int, Option(metavar="N", help="Which face: 1 is the largest, 2 the next.")] = 1,
+    face: options.Face = 1,
     size: Annotated[int | None, Option(help="Pixels a side; 512 and up keep the photo's own detail.")] = None,
     model: Annotated[
         list[Path] | None, Option(metavar="DIR", help="A view, finder or matte model to use; may be repeated.")

@@ -1,4 +1,4 @@
-"""Encodes images with the XMP mark that says they are synthetic. No other metadata is ever written."""
+"""Encodes images with the XMP mark that says they are synthetic. No metadata of a photo is ever written."""
 
 import io
 import json
@@ -69,7 +69,8 @@ def _with_mark(image: Image.Image, params: dict[str, Any]) -> dict[str, Any]:
     chunks = PngImagePlugin.PngInfo()  # Pillow ignores `xmp` for PNG
     chunks.add_itxt("XML:com.adobe.xmp", image.info["xmp"].decode())
     chunks.chunks += [c for c in getattr(params.get("pnginfo"), "chunks", []) if c not in chunks.chunks]
-    return {"xmp": image.info["xmp"], **params, "pnginfo": chunks}
+    profile = {"icc_profile": image.info["icc_profile"]} if "icc_profile" in image.info else {}
+    return {"xmp": image.info["xmp"], **profile, **params, "pnginfo": chunks}
 
 
 def format_of(path: Path) -> str:

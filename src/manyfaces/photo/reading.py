@@ -12,7 +12,7 @@ from typing import IO, Any
 import numpy as np
 import pi_heif
 from numpy.typing import NDArray
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, UnidentifiedImageError
 
 from manyfaces.errors import PhotoError
 from manyfaces.output.files import StrPath
@@ -24,6 +24,11 @@ MAX_PIXELS = 200_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "JPEG2000", "PPM")
 SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".heic", ".heif", ".hif", ".avif", ".tif", ".tiff"}
 SUFFIXES |= {".bmp", ".gif", ".jp2", ".ppm", ".pgm"}
+_TURNS = dict(  # by EXIF orientation
+    enumerate(
+        ("FLIP_LEFT_RIGHT", "ROTATE_180", "FLIP_TOP_BOTTOM", "TRANSPOSE", "ROTATE_270", "TRANSVERSE", "ROTATE_90"), 2
+    )
+)
 
 pi_heif.register_heif_opener()
 _SRGB = ImageCms.createProfile("sRGB")
@@ -38,6 +43,8 @@ class Photo:
     pixels: Image.Image
     to_srgb: ImageCms.ImageCmsTransform | None = None
     shrink: float = 1  # the file's pixels for each of these
+    profile: bytes | None = None  # the colour profile of `pixels`, where they need `to_srgb`
+    layered: Image.Image | None = None  # as RGBA, if it has transparency and was not shrunk
 
     def cut(self, square: Square, size: int) -> Image.Image:
         """As `Square.cut`."""
@@ -147,21 +154,19 @@ def _settle(name: str, image: Image.Image, enough: int, full: int | None = None)
     if image.mode[0] in "IF":  # Pillow's own conversion clips these instead of scaling them
         pixels = np.asarray(image)
         image = _from_array(pixels if image.mode == "F" else pixels.clip(0, 65535).astype(np.uint16))
-    if image.has_transparency_data:
-        image = on_white(image.convert("RGBA")).convert("L" if image.mode in ("L", "LA") else "RGB")
+    layered = image.convert("RGBA") if image.has_transparency_data else None
+    if layered:
+        image = on_white(layered).convert("L" if image.mode in ("L", "LA") else "RGB")
     elif image.mode not in ("L", "RGB", "CMYK"):
         image = image.convert("RGB")
     if (factor := max(image.size) // enough) > 1:
-        image = image.reduce(factor)
-    if (orientation := exif.get(0x0112, 1)) != 1:
-        image = image.copy()
-        image.info = {}
-        image.getexif()[0x0112] = orientation
-        ImageOps.exif_transpose(image, in_place=True)
+        image, layered = image.reduce(factor), None
+    if turn := _TURNS.get(exif.get(0x0112, 1)):
+        image, layered = image.transpose(Image.Transpose[turn]), layered and layered.transpose(Image.Transpose[turn])
     to_srgb = _colour_transform(icc, image.mode) if icc else None
     if image.mode != "RGB":
         image, to_srgb = to_srgb.apply(image) if to_srgb else image.convert("RGB"), None
-    return Photo(name, image, to_srgb, full / max(image.size))
+    return Photo(name, image, to_srgb, full / max(image.size), icc if to_srgb else None, layered)
 
 
 def _colour_transform(icc: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:

@@ -6,16 +6,21 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
+from PIL import Image, ImageFilter
 from torch import Tensor
 
 from manyfaces.attributes import Category, Layout, Scale
 from manyfaces.data.store import Store
+from manyfaces.editing.drawing import encoder_input
 from manyfaces.errors import DataError, SettingError
 from manyfaces.models import folder
 from manyfaces.models.folder import Model
 from manyfaces.nets import export
 from manyfaces.nets.editor import SEEN, THUMBNAIL, Editor
 from manyfaces.nets.layers import resize
+from manyfaces.photo.frame import Square
+from manyfaces.photo.pixels import to_image
+from manyfaces.photo.reading import Photo
 from manyfaces.training import spoil
 from manyfaces.training.faces import Batch, Faces, training_labels
 from manyfaces.training.latents import face_weight
@@ -30,6 +35,16 @@ DOUBT = 1.0  # the variance of a thumbnail's pixel about the linear model; more 
 
 def seen(images: Tensor) -> Tensor:
     return F.interpolate(images, SEEN, mode="bicubic", antialias=True)
+
+
+def snapshot(rng: np.random.Generator, face: Tensor) -> Tensor:
+    """A stored face as the encoder might meet it: small, sharpened, compressed, a little off its frame. Without this,
+    it takes coarse pixels for old skin."""
+    side = round(len(face[0]) * min(1, rng.uniform(0.4, 1.3)))
+    image = to_image(face.numpy()).resize((side, side), Image.Resampling.LANCZOS)
+    image = image.filter(ImageFilter.UnsharpMask(rng.uniform(0.6, 2.5), int(130 * rng.random() ** 2), 0))
+    square = spoil.jiggle(rng, Square(0, side), 0.01, 0.02, 0.02)
+    return torch.from_numpy(encoder_input(Photo("", spoil.degrade(rng, image, 1.0)), square, SEEN))
 
 
 class EditorRecipe(Recipe):
@@ -47,6 +62,7 @@ class EditorRecipe(Recipe):
         self.guessed = [n for n, c in self.layout.conditions.items() if isinstance(c, Category) or n == "beard"]
         self.net = self.first_network()
         self.faces = Faces(self.store, self.layout, self.store.size, machine.device)
+        self.faces.weigh(np.where(self.faces.labels["age"] < 18, 0.7, 1.0))
 
         self.images, each = RECIPES[settings.recipe]
         self.to_draw, known = each * self.net.invert.shape[1], self.net.invert.shape[1] + len(self.net.explain)
@@ -80,7 +96,7 @@ class EditorRecipe(Recipe):
         batch = self.faces.take(picks, rng.random(self.batch) < 0.5)
         if at.images < self.to_draw:
             self.draw(batch.condition)
-        images = seen(batch.images).roll(rng.integers(-2, 3, 2).tolist(), (2, 3))
+        images = torch.stack([snapshot(rng, image) for image in batch.images.cpu()]).to(self.machine.device)
         with self.machine.autocast():
             ages, guesses = self.net(spoil.grain(spoil.relight(images, 0.5), 0.05))
         years = torch.from_numpy(self.faces.labels["age"][picks]).float().to(ages.device)

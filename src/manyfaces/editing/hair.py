@@ -1,0 +1,135 @@
+"""Greys hair, or gives grey hair a colour again. The generator draws too little of the head to say how."""
+
+import numpy as np
+from PIL import Image
+
+from manyfaces import seeds
+from manyfaces.editing import maps
+from manyfaces.editing.patch import Patch
+from manyfaces.editing.regions import Regions, skin_like, tint
+from manyfaces.photo.frame import FACE, HEAD, Points, Square
+from manyfaces.photo.pixels import Planes
+
+FINEST = 288  # pixels to the face's width
+YEARS, GREY = [33, 45, 58, 70, 85], [0, 0.17, 0.55, 0.87, 1]
+FRAME = HEAD.over(FACE.eyes, FACE.mouth)  # the head frame, in shares of the portrait frame
+
+
+def grey_at(age: float) -> float:
+    return float(np.interp(age, YEARS, GREY))
+
+
+def _zone(patch: Patch, across: tuple[float, float], down: tuple[float, float]) -> Planes:
+    """A range of distances from the face's middle line, and of heights, in shares of the portrait frame."""
+    x, y = abs(patch.shares.real - 0.5), patch.shares.imag
+    return ((across[0] <= x) & (x < across[1]) & (down[0] <= y) & (y < down[1])).astype(np.float32)
+
+
+def _scalp(patch: Patch, regions: Regions, matte: Planes, colour: Planes, cheeks: Planes) -> Planes:
+    """The part of the person that is off the face, and more like the top of the head than like the forehead.
+
+    It is empty where that cannot be told to be hair: on a bald head, above a covered forehead, or in a dye's colour.
+    """
+    edge = maps.ramp(abs(np.linspace(-1, 1, len(matte), dtype=np.float32)), 1, 0.88)
+    person = patch.place(maps.ramp(matte, 0.3, 0.95) * edge * edge[:, None], FRAME.shares, abs(FRAME.side)).clip(0, 1)
+    across, down, skin = abs(patch.shares.real - 0.5), patch.shares.imag, skin_like(colour, cheeks)
+    face, away = regions.face(-0.01), 1 - regions.face(0.07, 0.06, brow=0.1)
+    crown = person**2 * (1 - face) * (away + 0.5 * (1 - skin)) * maps.ramp(down, 0.2, 0.1)
+    forehead = _zone(patch, (0, 0.24), (0.02, 0.12))
+
+    looks = np.concatenate([np.log(maps.luma(colour) + 0.05)[None], 2.5 * tint(colour)])
+    of_skin, of_hair = maps.mean_within(looks, forehead * skin + 0.1 * cheeks), maps.mean_within(looks, crown)
+    apart = float(np.linalg.norm(of_hair - of_skin)) + 1e-3
+    likeness = np.tensordot((of_hair - of_skin).ravel() / apart**2, looks - of_skin, 1)
+    hair = maps.ramp(likeness + 0.9 * away * maps.ramp(down, 0.3, 0.15), 0.3, 0.8)
+    rough = abs(looks[0] - patch.blur(looks[0], 0.012))
+    hair *= np.maximum(
+        maps.ramp(patch.blur(rough, 0.015), 0.02, 0.05),
+        1 - maps.ramp(np.hypot(*(looks - of_skin)[1:]), 0.45, 0.25) * regions.face(0, 0.06, 0.16),
+    )
+    hair *= person * (1 - face * maps.ramp(down, 0.08, 0.16))
+    hair *= maps.ramp(patch.blur(np.hypot(*(looks - of_hair)[1:]), 0.015), 1.3, 0.7)  # not a ribbon or a collar
+
+    # Below the ears it goes on only if it hangs on both sides of them, and never over the neck.
+    end = 0.5 + 0.5 * float(maps.ramp(maps.mean_within(hair, _zone(patch, (0.42, 0.56), (0.5, 0.68))), 0.2, 0.4).item())
+    hair *= maps.ramp(down, end + 0.2, 0.6 * end) * (1 - maps.ramp(across, 0.46, 0.38) * maps.ramp(down, 0.55, 0.65))
+
+    red, yellow = of_hair[1:] / 2.5
+    natural = maps.ramp(red, -0.08, -0.03) * maps.ramp(red - yellow, 0.4, 0.25) * maps.ramp(yellow, -0.17, -0.09)
+    roughness = maps.mean_within(rough, crown * maps.ramp(person, 0.98, 1))
+    grown = np.maximum(maps.ramp(np.array(apart), 0.45, 0.8), maps.ramp(roughness, 0.03, 0.05))
+    uncovered = maps.ramp(maps.mean_within(skin, _zone(patch, (0, 0.24), (-0.02, 0.06))), 0.25, 0.45)
+    return hair * natural * grown * uncovered * maps.ramp(crown.sum() / patch.unit**2, 0.01, 0.04)
+
+
+def _whiskers(patch: Patch, regions: Regions, colour: Planes, cheeks: Planes) -> Planes:
+    """Brows and a beard: darker than the cheeks. A beard is also rough and not red, which tells it from a shadow."""
+    usual, light = maps.mean_within(colour, cheeks), np.log(patch.light + 0.05)
+    dark = maps.ramp((maps.luma(colour) + 0.05) / (maps.luma(usual) + 0.05), 0.85, 0.5)
+    rough = maps.ramp(patch.blur(abs(light - patch.blur(light, 0.008)).clip(max=0.1), 0.02), 0.02, 0.045)
+    dull = maps.ramp(patch.blur(tint(colour)[0], 0.015) - tint(usual)[0], 0.02, -0.04)
+    jaw = maps.ramp(patch.shares.imag + 0.3 * abs(patch.shares.real - 0.5), 0.58, 0.64)
+    jaw *= regions.face(0.01) * (1 - regions.lips()) * (1 - regions.nostrils())
+    beard = dark * rough * dull * jaw
+    return 0.7 * beard * maps.ramp(maps.mean_within(beard, jaw), 0.1, 0.22) + 0.18 * dark * regions.brows()
+
+
+def _strands(patch: Patch, hair: Planes) -> Planes:
+    """Noise of unit spread, combed along the hair (line integral convolution; Cabral and Leedom, 1993)."""
+    down, across = np.gradient(np.log(patch.blur(patch.light, 0.002) + 0.03))
+    doubled = (across + 1j * down) ** 2 / (across**2 + down**2 + 1e-3)
+    real, imaginary, strength = patch.blur(np.stack([doubled.real, doubled.imag, abs(doubled)]) * hair, 0.035)
+    straight = maps.ramp(np.hypot(real, imaginary) / (strength + 1e-4), 0, 0.35)  # curls and stubble get specks
+    noise = seeds.noise(0, hair.size).reshape(hair.shape)
+    noise = noise + patch.blur(noise, 0.009) * max(1, 0.006 * patch.unit)
+    inside = hair > 0.02
+    step = (1j * np.exp(0.5j * np.arctan2(imaginary, real)) * (0.15 + 0.85 * straight) * patch.unit / 170)[inside]
+    start, combed = maps.grid(*patch.size)[inside], np.zeros_like(hair)
+    for at in (start + n * step for n in range(-7, 8)):
+        combed[inside] += noise.take(at.imag.astype(np.int32) * hair.shape[1] + at.real.astype(np.int32), mode="wrap")
+    return combed / np.sqrt(maps.blur_within(combed**2, inside.astype(np.float32), 0.04 * patch.unit) + 1e-6)
+
+
+def _warmth(patch: Patch, cheeks: Planes) -> Planes:
+    """The skin's colour at a brightness of 1. Hair takes a little of it, so that it suits the light, or a grey photo."""
+    usual = maps.mean_within(patch.rgb, cheeks) + 0.02
+    return usual / maps.luma(usual)
+
+
+def _greyed(patch: Patch, hair: Planes, cheeks: Planes, share: float) -> tuple[Planes, Planes]:
+    """A `share` of the strands turn white, and keep their light and shade. Returns what `Patch.apply` takes."""
+    white = min(0.66 * np.quantile(patch.light[::4, ::4], 0.99), 0.25 + 1.2 * maps.mean_within(patch.light, cheeks))
+    light = np.log(patch.light + 0.03)
+    broad = maps.blur_within(light, hair**2 + 0.003, 0.02 * patch.unit)
+    shade = (0.55 * (broad - maps.mean_within(light, hair**2))).clip(max=0.15)
+    strands = _strands(patch, hair) * min(1, patch.unit / 220)  # a small photo shows no single strands
+    own = 0.4 * np.tanh((light - broad) / 0.35 + 0.3) - 0.2
+    own -= 0.3 * maps.ramp(patch.blur(light, 0.004) - broad, 0.2, 0.8)  # skin or wall shows through: not a highlight
+    grey = np.maximum(white * np.exp(shade + own + 0.1 * strands), patch.light)
+    turned = (share * (1 + 0.55 * (1 - share) * strands)).clip(0, 1)
+    lit = patch.light + turned * (grey - patch.light)
+    edited = patch.rgb + hair * (lit * _warmth(patch, cheeks) ** (0.15 * share) - patch.rgb)
+    edited += hair * (1 - share**0.7) * (patch.rgb - patch.light)
+    return edited, 1 + 0.6 * hair * share * (white * np.exp(shade - broad) - 1).clip(0, 2.5)
+
+
+def _coloured(patch: Patch, hair: Planes, cheeks: Planes, share: float) -> tuple[Planes, Planes]:
+    """Grey hair moves by `share` towards a dark brown, since a photo cannot say what colour it once was."""
+    usual = maps.mean_within(patch.rgb, hair)
+    share = share * maps.ramp(tint(usual)[1], 0.4, 0.25)
+    gain = ((0.17 / (maps.luma(usual) + 0.01)).clip(max=1) * _warmth(patch, cheeks) ** 0.5) ** (share * hair)
+    return patch.rgb * gain, maps.luma(gain)
+
+
+def recolour(canvas: Image.Image, square: Square, points: Points, matte: Planes, ages: tuple[float, float]) -> None:
+    """Changes hair, brows and beard in place. `matte` covers FRAME; `ages` are the photo's and the wanted one."""
+    was, will = map(grey_at, ages)
+    patch = Patch(canvas, square, np.array(FRAME.corners()), FINEST)
+    regions, colour = Regions(points, patch.square, patch.size), patch.blur(patch.rgb, 0.005)
+    cheeks = regions.cheeks()
+    hair = _scalp(patch, regions, matte, colour, cheeks)
+    if will > was:
+        hair = np.maximum(hair, _whiskers(patch, regions, colour, cheeks))
+        patch.apply(*_greyed(patch, hair, cheeks, (will - was) / (1.05 - was)))
+    else:
+        patch.apply(*_coloured(patch, hair, cheeks, (was - will) / (was + 0.15)))
