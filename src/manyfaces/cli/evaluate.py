@@ -26,7 +26,7 @@ Latents = Annotated[int, Option(metavar="N", min=2, help="Identities to draw, ea
 Seed = Annotated[int, Option(help="The first identity's seed; the others count up from it.")]
 JudgeFolder = Annotated[Path | None, Option("--judge", metavar="DIR", help="A judge to use, not the embedded one.")]
 FeatureName = Annotated[
-    str, Option(metavar="NAME", help="dinov2, resnet50, resnet18, pixels, inception, or a file of Inception's weights.")
+    str, Option(metavar="NAME", help="dinov2, dinov2-224, resnet50, resnet18, pixels, inception or its file.")
 ]
 RecogniserFile = Annotated[
     str | None, Option(metavar="FILE", help="A face recogniser: dlib's .dat, an .onnx, or hub:OWNER/NAME/FILE.")

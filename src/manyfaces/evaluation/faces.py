@@ -19,7 +19,7 @@ Vectors = NDArray[np.float32]
 
 def planes(faces: Iterable[Pixels], size: int) -> NDArray[np.float32]:
     """[n, 3, size, size] in [-1, 1]. This is the one resize of every measure: Pillow's antialiased bicubic."""
-    small = np.stack([Image.fromarray(face).resize((size, size), Image.Resampling.BICUBIC) for face in faces])
+    small = np.array([Image.fromarray(face).resize((size, size), Image.Resampling.BICUBIC) for face in faces])
     return np.ascontiguousarray(small.transpose(0, 3, 1, 2), np.float32) / 127.5 - 1
 
 

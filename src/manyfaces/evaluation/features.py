@@ -15,6 +15,7 @@ from manyfaces.models.folder import Model
 # The side at which each sees a face, and the side at which it compares two pictures patch by patch.
 SIZES = {
     "dinov2": (112, 224),
+    "dinov2-224": (224, 224),
     "resnet50": (128, 256),
     "resnet18": (128, 256),
     "inception": (299, 299),
@@ -34,12 +35,13 @@ class Features:
             self.name, self.file = "inception", Path(self.name).expanduser()
             if not self.file.is_file():
                 raise SettingError(f"features must be {', '.join(SIZES)} or a file of Inception, not '{self.file}'")
+        self.network = self.name.partition("-")[0]
         self._networks: dict[int, Callable[[Vectors], tuple[Vectors, Vectors]]] = {}
 
     @cached_property
     def id(self) -> str:
         digest = f"-{hashlib.sha256(self.file.read_bytes()).hexdigest()[:8]}" if self.file else ""
-        return f"{self.name}-{SIZES[self.name][0]}{digest}"
+        return f"{self.network}-{SIZES[self.name][0]}{digest}"
 
     def _run(self, faces: Pixels, size: int) -> tuple[Vectors, Vectors]:
         images = planes(faces, size)
@@ -49,7 +51,9 @@ class Features:
             from manyfaces.nets import features, inception
 
             try:
-                forward = inception.load(self.file) if self.name == "inception" else getattr(features, self.name)(size)
+                forward = (
+                    inception.load(self.file) if self.name == "inception" else getattr(features, self.network)(size)
+                )
             except TrainingError as error:
                 raise ModelError(
                     f"{self.name} could not be downloaded from huggingface.co; --features pixels needs no download"

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,7 +66,9 @@ def _summary(person: NDArray[np.intp], same: Vectors, first: Vectors, above: Vec
 
 
 def _preserved(sample: Sample, axes: Mapping[str, Sequence[str]], space: str) -> Figures | None:
-    vectors, pairs, pooled = sample.vectors[space], [], []
+    vectors = sample.vectors[space]
+    pairs: list[Figures] = []
+    pooled: list[tuple[NDArray[Any], ...]] = []
     for name, groups in axes.items():
         for pair in itertools.combinations(groups, 2):
             if not (trials := list(_trials(sample, name, pair))):

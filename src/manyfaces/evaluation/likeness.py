@@ -14,7 +14,8 @@ from manyfaces.evaluation.bench import Figures, Sample, stack
 from manyfaces.evaluation.faces import Pixels, Vectors, batches, planes
 from manyfaces.evaluation.real import RealFaces
 
-SIDE, SHORTLIST, CLOSER_LOOKS, SUSPECTS, NEAR = 24, 6, 240, 12, 0.05
+SIDE, SHORTLIST, CLOSER_LOOKS, SUSPECTS, SHOWN, NEAR = 24, 6, 240, 12, 8, 0.05
+SAME_PHOTO = 0.5  # between thumbnails: in UTKFace, most repeated photos lie below 0.3, and strangers above 0.7
 
 
 def thumbnails(faces: Pixels) -> Vectors:
@@ -58,6 +59,12 @@ def _figures(ours: Vectors, theirs: Vectors, person: NDArray[np.intp], real_pers
     }
 
 
+def _nearest_of_each(distances: Vectors, person: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The place of each person's smallest distance, the smallest first."""
+    order = distances.argsort()
+    return order[np.sort(np.unique(person[order], return_index=True)[1])]
+
+
 def likeness(sample: Sample, small: Vectors, real: RealFaces, looks: int = CLOSER_LOOKS) -> Likeness | None:
     """`small` holds the sample's thumbnails."""
     store, bench, held, train = real.store, real.bench, real.held_out, real.store.rows("faces", "train")
@@ -66,14 +73,17 @@ def likeness(sample: Sample, small: Vectors, real: RealFaces, looks: int = CLOSE
     parts = bench.steps("Reading training faces", list(batches(np.r_[train, held], 512)))
     known, unseen = np.split(np.concatenate([thumbnails(store.faces[rows]) for rows in parts]), [len(train)])
     (our_list, ours), (their_list, theirs) = shortlist(small, known), shortlist(unseen, known)
+    # A held-out photo that repeats a training photo is no stranger, and would make any copying look normal.
+    repeats = theirs < SAME_PHOTO
+    if repeats.all():
+        return None
+    held, their_list, theirs = held[~repeats], their_list[~repeats], theirs[~repeats]
     figures = {"thumbnails": _figures(ours, theirs, sample.person, real.all.person[held])}
     distances = {"thumbnails": (ours, theirs)}
 
     rng = np.random.default_rng(0)
     picks, real_picks = rng.permutation(len(sample))[:looks], rng.permutation(len(held))[:looks]
-    by_nearness = ours.argsort()
-    suspects = by_nearness[np.sort(np.unique(sample.person[by_nearness], return_index=True)[1])][:SUSPECTS]
-    rows = np.r_[picks, suspects]
+    rows = np.r_[picks, _nearest_of_each(ours, sample.person)[:SUSPECTS]]
     lists = train[np.concatenate([our_list[rows], their_list[real_picks]])]
     wanted = np.union1d(lists, held[real_picks])
     parts = bench.steps("Searching for copies", list(batches(wanted, 48)))
@@ -85,7 +95,8 @@ def likeness(sample: Sample, small: Vectors, real: RealFaces, looks: int = CLOSE
         distances[space] = nearest[: len(picks)], nearest[len(rows) :]
         figures[space] = _figures(*distances[space], sample.person[picks], real.all.person[held[real_picks]])
         figures[space]["smallest"]["sample"] = nearest[: len(rows)].min()
-        order = nearest[: len(rows)].argsort()
-        order = order[np.sort(np.unique(sample.person[rows[order]], return_index=True)[1])][:8]
+        order = _nearest_of_each(nearest[: len(rows)], sample.person[rows])[:SHOWN]
         closest = [(int(rows[i]), int(lists[i, table[i].argmin()])) for i in order]  # the recogniser has the last word
-    return Likeness({"training_faces": len(train), "by": figures}, distances, closest)
+    copies = intervals.rate(ours < SAME_PHOTO, sample.person)
+    facts = {"training_faces": len(train), "held_out_repeats": repeats.sum(), "copies": copies}
+    return Likeness(facts | {"by": figures}, distances, closest)

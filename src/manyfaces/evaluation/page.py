@@ -14,11 +14,16 @@ from manyfaces import __version__
 from manyfaces.evaluation.intervals import Estimate
 from manyfaces.output import marking
 
+Column = str | tuple[str, str]
 MISSING = "\N{EN DASH}"
 
 
-def join(parts: Iterable[object]) -> Markup:
+def join(parts: Iterable[str]) -> Markup:
     return Markup("").join(parts)
+
+
+def _decimals(value: float) -> int:
+    return 3 if abs(value) < 2 else 2 if abs(value) < 10 else int(abs(value) < 100)
 
 
 def number(value: float, digits: int | None = None) -> str:
@@ -27,14 +32,13 @@ def number(value: float, digits: int | None = None) -> str:
         return f"{value:,}"
     if not math.isfinite(value):
         return MISSING
-    digits = digits if digits is not None else 3 if abs(value) < 1 else 2 if abs(value) < 10 else int(abs(value) < 100)
-    return f"{value:,.{digits}f}"
+    return f"{value:,.{_decimals(value) if digits is None else digits}f}"
 
 
 def shown(value: object, digits: int | None = None) -> Markup:
     """Text, a number, yes or no, or an estimate with its interval. None is a dash."""
     if isinstance(value, Estimate):
-        digits = 2 if digits is None and value.value == 1 else digits
+        digits = _decimals(value.value) if digits is None else digits
         span = f"{number(value.low, digits)} to {number(value.high, digits)}" if math.isfinite(value.low) else ""
         return Markup("{}<small>{}</small>").format(number(value.value, digits), span)
     if isinstance(value, bool):
@@ -59,9 +63,7 @@ def tiles(*figures: tuple[str, object, str]) -> Markup:
     return Markup('<div class="tiles">{}</div>').format(join(tile.format(a, shown(b), c) for a, b, c in figures))
 
 
-def table(
-    columns: Sequence[str | tuple[str, str]], rows: Iterable[Sequence[object]], caption: str = "", labels: int = 1
-) -> Markup:
+def table(columns: Sequence[Column], rows: Iterable[Sequence[object]], caption: str = "", labels: int = 1) -> Markup:
     """The first `labels` cells of a row name it. Columns given as (group, name) stand under their group's heading."""
     pairs = [("", column) if isinstance(column, str) else column for column in columns]
     spans = [(group, len(list(run))) for group, run in itertools.groupby(group for group, _ in pairs)]

@@ -74,7 +74,8 @@ def dots(
 
 def histograms(series: Mapping[str, ArrayLike], axis: str, caption: str = "") -> Markup:
     """How each series is spread, on shared bins and with equal areas."""
-    edges = np.histogram_bin_edges(np.concatenate([np.ravel(values) for values in series.values()]), 36)
+    every = np.concatenate([np.ravel(values) for values in series.values()])
+    edges = np.histogram_bin_edges(every, int(np.clip(len(every) ** 0.5, 6, 36)))
     with _drawing(5.2, 2.5, svg := io.StringIO()) as axes:
         for i, (name, values) in enumerate(series.items()):
             heights, colour = np.histogram(np.ravel(values), edges, density=True)[0], COLOURS[i % len(COLOURS)]

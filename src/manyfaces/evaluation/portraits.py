@@ -70,7 +70,9 @@ class Grids:
         if recogniser:
             measures["recogniser"] = kept(
                 f"{recogniser.id} {finder.id}",
-                lambda: recogniser.vectors([recogniser.chip(x, points=face and face.points) for x, face in located()]),
+                lambda: recogniser.vectors(
+                    [recogniser.chip(x, points=face.points if face else None) for x, face in located()]
+                ),
             )
         return measures
 

@@ -1,6 +1,5 @@
 """A store's faces, as the real ones that a sample is measured against."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -54,15 +53,16 @@ class RealFaces:
     def _partners(self, sample: Sample, most: int) -> list[tuple[int, int]]:
         """Rows of the sample and of the store, in pairs with the same labels. The cells get equal shares of `most`,
         and the sample's people take turns."""
-        rng, cells, pairs = np.random.default_rng(0), sample.cells(), []
-        free, turns = rng.permutation(self.adults), Counter[int]()
+        cells, free = sample.cells(), np.random.default_rng(0).permutation(self.adults)
+        turns = np.zeros(sample.person.max() + 1, int)
+        pairs: list[tuple[int, int]] = []
         for cell, rows in cells.items():
             fits = np.ones(len(free), bool)
             for name, group in zip(sample.labels, cell, strict=True):
                 fits &= (self.all.labels[name][free] == group) | (not group)
             count = min(max(most // len(cells), 1), len(rows), int(fits.sum()))
-            ours = sorted(rows, key=lambda row: turns[sample.person[row]])[:count]
-            turns.update(sample.person[ours])
+            ours = rows[turns[sample.person[rows]].argsort(kind="stable")[:count]]
+            np.add.at(turns, sample.person[ours], 1)
             pairs += zip(ours, free[fits][:count], strict=True)
             free = np.delete(free, np.flatnonzero(fits)[:count])
         return pairs

@@ -43,10 +43,15 @@ class Recogniser(ABC):
         if points is None and (face := locate(pixels, self.finder, frame)):
             points = face.points
         if points is None:
-            square = self.frame.over(frame.eyes * len(pixels), frame.mouth * len(pixels))
-        else:
-            side, corner = np.polyfit(self.template, [points[picks].mean() for picks in self.landmarks], 1)
-            square = Square(complex(corner), complex(side))
+            return self.framed(pixels, frame)
+        side, corner = np.polyfit(self.template, [points[picks].mean() for picks in self.landmarks], 1)
+        return self._cut(pixels, Square(complex(corner), complex(side)))
+
+    def framed(self, pixels: Pixels, frame: Frame) -> Pixels:
+        """As `chip`, by the frame alone. In a profile the eyes coincide, so landmarks would give no scale."""
+        return self._cut(pixels, self.frame.over(frame.eyes * len(pixels), frame.mouth * len(pixels)))
+
+    def _cut(self, pixels: Pixels, square: Square) -> Pixels:
         return np.asarray(square.cut(Image.fromarray(pixels), self.size, Image.Resampling.BILINEAR).convert("RGB"))
 
     def embed(self, faces: Iterable[Pixels], frame: Frame = FACE) -> Vectors:

@@ -44,7 +44,10 @@ def totals(sample: Sample, axes: Mapping[str, Sequence[str]], least: int = LEAST
     return {
         **{name: estimate.value for name, estimate in overall.items()},
         "overall": overall,
-        "mean_of_groups": {name: intervals.average(list(parts.values())) for name, parts in groups.items()},
+        "mean_of_groups": {
+            name: overall[name] if len({p.n for p in parts.values()}) == 1 else intervals.average(list(parts.values()))
+            for name, parts in groups.items()
+        },
         "groups": groups,
         "cells": {cell: rates for cell, rates in by_cell.items() if rates},
         "withheld": withheld,

@@ -56,6 +56,7 @@ class Trial:
             )
         mean = sum(store.heads[row, SIDES].astype(np.float32) for row in train) / len(train)
         self.mean_head = np.round(mean).astype(np.uint8)
+        self._mean_head_seen = self._seen(self.mean_head)
         self.person = np.unique(store.head_labels["person"], return_inverse=True)[1]
         self.sittings = [np.flatnonzero(self.person == person) for person in range(self.person.max() + 1)]
         parts = bench.steps("Measuring the gallery", list(batches(np.arange(len(store.heads)))))
@@ -64,9 +65,16 @@ class Trial:
     def _vectors(self, images: Pixels, slots: Sequence[int]) -> Columns:
         vectors = {"features": self.bench.features.embed(images)}
         if recogniser := self.bench.recogniser:
-            chips = [recogniser.chip(image, _frame(slot)) for image, slot in zip(images, slots, strict=True)]
+            chips = [
+                (recogniser.framed if SLOTS[slot][0] == "profile" else recogniser.chip)(image, _frame(slot))
+                for image, slot in zip(images, slots, strict=True)
+            ]
             vectors["recogniser"] = recogniser.vectors(chips)
         return vectors
+
+    def _seen(self, sides: Pixels) -> tuple[Columns, Vectors]:
+        """The vectors and the patches of four side views."""
+        return self._vectors(sides[..., :3], SIDES), self.bench.features.patches(sides[..., :3])
 
     def turned(self, row: int, model: Model) -> Pixels:
         """The four side views that `manyfaces views` makes of a sitting's front, each with its matte as alpha."""
@@ -94,22 +102,22 @@ class Trial:
 
     def score(self, row: int, results: dict[str, Pixels]) -> dict[str, Columns]:
         """For each method and for the real photos, each measure's value in the four side views."""
-        truth, features = self.store.heads[row, SIDES], self.bench.features
-        true_vectors, true_patches = self._vectors(truth[..., :3], SIDES), features.patches(truth[..., :3])
-        scores = {}
+        truth, scores = self.store.heads[row, SIDES], {}
+        true_vectors, true_patches = self._seen(truth)
         for method, result in results.items():
+            vectors, patches = self._mean_head_seen if result is self.mean_head else self._seen(result)
             views = [_compare(*view) for view in zip(result, truth, SIDES, strict=True)]
             scores[method] = {
                 **{name: np.array([view[name] for view in views]) for name in views[0]},
-                "perceptual": ((features.patches(result[..., :3]) - true_patches) ** 2).sum(1).mean(1),
-                **self._identity(row, self._vectors(result[..., :3], SIDES), true_vectors),
+                "perceptual": ((patches - true_patches) ** 2).sum(1).mean(1),
+                **self._identity(row, vectors, true_vectors),
             }
         return scores | {REAL: self._identity(row, true_vectors, None)}
 
 
 def _compare(result: Pixels, truth: Pixels, slot: int) -> dict[str, float]:
     angle, side = SLOTS[slot]
-    mattes: list[Vectors] = [image[:, ::-side, 3] / np.float32(255) for image in (result, truth)]
+    mattes = [(image[:, ::-side, 3] / 255).astype(np.float32) for image in (result, truth)]
     outline = heads.outline_error(*mattes) if angle == "profile" else np.nan
     return heads.pixel_scores(result[..., :3], truth[..., :3]) | {
         "silhouette": heads.overlap(*mattes),

@@ -1,6 +1,5 @@
 """The Inception v3 of December 2015, in which FID is defined, as a function of its PyTorch port's weights."""
 
-import pickle
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -22,7 +21,7 @@ def load(file: Path | None) -> Forward:
         else:
             weights = torch.hub.load_state_dict_from_url(URL, None, "cpu", False, check_hash=True, weights_only=True)
         (forward := inception(weights))(torch.zeros(1, 3, 75, 75))
-    except (OSError, EOFError, RuntimeError, LookupError, TypeError, ValueError, pickle.UnpicklingError) as error:
+    except Exception as error:  # a damaged file can fail in any way
         if file:
             raise ModelError(f"{file} is not {Path(urlsplit(URL).path).name}, or cannot be read") from error
         raise ModelError(f"Inception could not be downloaded; fetch {URL} and give that file to --features") from error

@@ -82,7 +82,9 @@ def _likeness(result: Evaluated, real_faces: bool) -> list[Markup]:
             "Likeness to training faces",
             page.text(
                 f"The distance to the nearest of {found.figures['training_faces']:,} training faces. Held-out real "
-                "faces show how near strangers come by chance; copies would lie well below them."
+                "faces show how near strangers come by chance; copies would lie well below them. "
+                f"{found.figures['copies'].value:.1%} of the generated faces are as near as a repeated photo is. "
+                f"So are {found.figures['held_out_repeats']:,} held-out faces, which are left out here."
             ),
             page.table(["Measured in", "Faces", *means, "Ratio", *least, "Near"], rows, caption),
             page.beside(*spreads),

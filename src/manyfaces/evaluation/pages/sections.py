@@ -1,5 +1,6 @@
 """The sections that the pages of a portrait model and of a folder of images share."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from markupsafe import Markup
@@ -22,6 +23,10 @@ def at(figures: object, *keys: str) -> Any:
     return figures
 
 
+def _listed(groups: Iterable[str]) -> str:
+    return ", ".join(map(title, groups))
+
+
 def instruments(figures: Figures) -> Figures:
     store = figures["store"] and f"{figures['store']['id']} ({', '.join(figures['store']['sources'])})"
     judge = {"Judge": figures["judge"]} if "judge" in figures else {}
@@ -36,18 +41,19 @@ def best_space(by_space: Figures) -> str:
 def headline(figures: Figures) -> list[Markup]:
     """Recognition and identity trade against each other, so they stand together."""
     recognition, tiles = figures["recognition"], []
-    for name, estimate in recognition["overall"].items():
-        real = at(recognition, "real", name)
-        against = [f"real {page.number(real, 2)}"] if isinstance(real, float) else []
-        below = ", ".join([*against, f"paper {paper.RECOGNITION[name]}"])
-        tiles += [(f"{title(name)} recognised", estimate, below)] if estimate.n else []
+    for name, estimate in recognition["mean_of_groups"].items():
+        real = at(recognition, "real", "mean_of_groups", name)
+        against = f"real {page.number(real.value, 2)}, " if real and real.n else ""
+        tiles += (
+            [(f"{title(name)} recognised", estimate, f"{against}paper {paper.RECOGNITION[name]}")] if estimate.n else []
+        )
     if identity := figures["identity"].get(space := best_space(figures["identity"])):
         held, people = identity["holding"]["all"], max(pair["people"] for pair in identity["pairs"])
         where = SPACES[space].lower()
-        tiles.append(("Pairs keeping identity", f"{held} of {len(identity['pairs'])}", f"{people} identities, {where}"))
-        tiles.append(("Same identity found first", identity["rank1"], where))
+        tiles.append(("Identity pairs held", f"{held} of {len(identity['pairs'])}", f"{people} identities, {where}"))
+        tiles.append(("Identity rank-1", identity["rank1"], where))
     if figures["quality"]:
-        tiles.append(("Fréchet distance", figures["quality"]["frechet"], f"in {figures['features']}; lower is better"))
+        tiles.append(("Fréchet distance", figures["quality"]["frechet"], figures["features"]))
     notes = [words for words, used in ((NO_RECOGNISER, "recogniser"), (NO_STORE, "store")) if not figures[used]]
     return [page.tiles(*tiles), *map(page.note, notes)]
 
@@ -92,7 +98,7 @@ def _cells(found: Figures, real: Figures | None, names: list[str], ours: str) ->
     columns = [(title(name), side) for name in names for side in (ours, "Real")]
     rows = [
         [
-            title(cell.replace("_", ", ")),
+            _listed(cell.split("_")),
             *(at(side, "cells", cell, name) for name in names for side in (found, real)),
             _printed(paper.CELLS.get(cell)),
         ]
@@ -121,7 +127,7 @@ def _pairs(identity: Figures) -> Markup:
             )
         ]
         printed = paper.PAIRS.get(tuple(pair["pair"]), (None, None))
-        rows.append([title(", ".join(pair["pair"])), *tests, *printed, pair["rank1"], pair["auc"]])
+        rows.append([_listed(pair["pair"]), *tests, *printed, pair["rank1"], pair["auc"]])
     columns = [(span, name) for span in spans.values() for name in ("L_homo", "L_hetero", "Holds")]
     return page.table(["Pair", *columns, ("Paper, 20", "L_homo"), ("Paper, 20", "L_hetero"), "Rank-1", "AUC"], rows)
 
@@ -132,7 +138,7 @@ def _changes(identity: Figures) -> Markup:
         ours = [
             next((p["same"] for p in found["pairs"] if tuple(p["pair"]) == pair), None) for found in identity.values()
         ]
-        rows.append([title(", ".join(pair)), *ours, *(f"{there:.1f} / {back:.1f}" for there, back in printed)])
+        rows.append([_listed(pair), *ours, *(f"{there:.1f} / {back:.1f}" for there, back in printed)])
     columns = [*(("Here", SPACES[space]) for space in identity), ("Paper", "24-GAN"), ("Paper", "StyleCLIP")]
     caption = "The paper gives each direction; a distance between two given faces is the same both ways."
     return page.folded("Mean distance within an identity (Table 8)", page.table(["Change", *columns], rows, caption))
@@ -171,10 +177,15 @@ def distinct(figures: Figures) -> list[Markup]:
     rows = []
     for space, apart in found.items():
         cell, lowest = min(apart["cells"].items(), key=lambda item: item[1].value)
-        rows.append(
-            [SPACES[space], apart["sample"], apart["real"], apart["ratio"], lowest, title(cell.replace("_", ", "))]
-        )
-    columns = ["Measured in", "These faces", "Real people", "Ratio", ("Lowest cell", "Ratio"), ("Lowest cell", "Cell")]
+        rows.append([SPACES[space], apart["sample"], apart["real"], apart["ratio"], lowest, _listed(cell.split("_"))])
+    columns: list[page.Column] = [
+        "Measured in",
+        "These faces",
+        "Real people",
+        "Ratio",
+        ("Lowest cell", "Ratio"),
+        ("Lowest cell", "Cell"),
+    ]
     words = "The mean distance between two people of one cell. At a ratio of 1 they differ as much as real people do."
     return [page.section("Different people", page.text(words), page.table(columns, rows))]
 

@@ -20,10 +20,10 @@ PICTURE = {
     "perceptual": "Perceptual ↓",
     "silhouette": "Silhouette ↑",
     "outline": "Outline ↓",
-    "outline_over_mean_head": "Outline over mean head's ↓",
+    "outline_over_mean_head": "Outline ratio ↓",
 }
 IDENTITY = {"rank1": "Rank-1 ↑", "to_front": "To the front ↓", "to_truth": "To the truth ↓"}
-TILE = 144
+SHEET = 960  # pixels across
 
 
 def _names(figures: Figures) -> dict[str, str]:
@@ -47,11 +47,11 @@ def _table(
 
 def _sheet(shown: Sequence[Shown], names: Mapping[str, str], model: str) -> Markup:
     """People take turns to show their left and their right."""
-    rows = []
+    rows, tile = [], SHEET // (1 + 2 * len(shown[0].sides))
     for i, person in enumerate(shown):
         pictures = [sides[view] for view in ((2, 3) if i % 2 else (1, 0)) for sides in person.sides.values()]
         rows.append(
-            [Image.fromarray(x).resize((TILE, TILE), Image.Resampling.LANCZOS) for x in (person.front, *pictures)]
+            [Image.fromarray(x).resize((tile, tile), Image.Resampling.LANCZOS) for x in (person.front, *pictures)]
         )
     columns = [[angle, names[method]] for angle in ("Three-quarter", "Profile") for method in shown[0].sides]
     sheet = sheets.sheet(rows, [["Front", "Input"], *columns], [], "Real people, and views of them made by manyfaces.")
@@ -103,8 +103,9 @@ def render(figures: Figures, shown: Sequence[Shown]) -> str:
             "Against the true photo",
             page.text(
                 "The mean head is the average of the training people at that angle. Silhouette is intersection over "
-                "union; outline is the distance between the nose-and-chin outlines, in percent of the frame. The "
-                "profile write-up reports only training losses, so none of its figures can stand here."
+                "union; outline is the distance between the nose-and-chin outlines, in percent of the frame, and its "
+                "ratio is to the mean head's. The profile write-up reports only training losses, so none of its "
+                "figures can stand here."
             ),
             _table(angles, PICTURE, names),
             page.folded("Each view", _table(figures["views"], PICTURE, names)),
