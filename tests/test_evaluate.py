@@ -73,7 +73,9 @@ def judge(bench):
     linear_graph(path / "judge.onnx", 8, 8, matrix)
     conditions = Layout(Category(name, groups, groups) for name, groups in AXES.items()).to_card()
     card = {"format": 1, "id": "judge-8", "kind": "judge", "size": 8, "graphs": ["judge"], "conditions": conditions}
-    (path / "card.json").write_text(json.dumps(card))
+    (path / "card.json").write_text(
+        json.dumps(card | {"figures": {"recognised": {"sex": {"male": 0.9, "female": 0.8}}}})
+    )
     return "--judge", path
 
 
@@ -183,6 +185,7 @@ def test_a_report_says_what_it_went_without_and_is_not_replaced(run, judge):
     assert run(*command).code == 0
     assert "No face recogniser was used" in page_in() and "No store was given" in page_in()
     assert [figures_in()[key] for key in ("recogniser", "quality", "likeness")] == [None] * 3
+    assert "real 0.85" in page_in() and "on the judge&#39;s card" in page_in()
     assert "--force" in run(*command).err and run(*command, "--force").code == 0
 
 

@@ -46,4 +46,6 @@ def compare(runs: Mapping[str, Figures]) -> Figures:
     def differ(keys: tuple[str, ...]) -> bool:
         return len({str(at(run, *keys)) for run in runs.values()} - {"None"}) > 1
 
-    return {"differences": [name for name, keys in SHARED.items() if differ(keys)], "runs": runs}
+    groups = {str([*map(list, run["recognition"]["groups"].values())]) for run in runs.values()}
+    differences = [name for name, keys in SHARED.items() if differ(keys)] + ["groups"] * (len(groups) > 1)
+    return {"differences": differences, "runs": runs}

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -57,11 +56,10 @@ def _matching(tables: list[NDArray[np.float64]]) -> tuple[NDArray[np.float64], .
 
 
 def _summary(person: NDArray[np.intp], same: Vectors, first: Vectors, above: Vectors) -> Figures:
-    auc = intervals.mean(above, person)
     return {
         "same": intervals.mean(same, person),
         "rank1": intervals.rate(first, person),
-        "auc": replace(auc, low=float(np.clip(auc.low, 0, 1)), high=float(np.clip(auc.high, 0, 1))),
+        "auc": intervals.mean(above, person).within(0, 1),
     }
 
 

@@ -103,6 +103,7 @@ def evaluate(source: Path, judge: Judge, bench: Bench, store: Path | None, most:
     totals = recognition.totals(sample, AXES)
     if not any(totals["groups"].values()):
         raise _refusal(source, len(sample), lost)
+    present = {name: list(totals["groups"].get(name) or groups) for name, groups in AXES.items()}
     return {
         "name": source.resolve().name,
         "judge": judge.id,
@@ -110,7 +111,7 @@ def evaluate(source: Path, judge: Judge, bench: Bench, store: Path | None, most:
         "store": real and real.facts(),
         "faces": len(sample),
         "left_out": Counter(re.sub(r"^.*?, line \d+: ", "", item.reason) for item in lost),
-        "recognition": totals | {"real": real and real.recognised(judge, AXES)},
+        "recognition": totals | {"real": real.recognised(judge, present) if real else None},
         "identity": identity.preserved(sample, AXES),
         **(real.compare(sample, AXES, most) if real else {"quality": None, "distinct": None}),
     }

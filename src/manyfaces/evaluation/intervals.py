@@ -25,6 +25,11 @@ class Estimate:
     high: float
     n: int
 
+    def within(self, least: float, most: float) -> "Estimate":
+        """With its interval cut to the values that the figure can take."""
+        low, high = np.clip([self.low, self.high], least, most).tolist()
+        return Estimate(self.value, low, high, self.n)
+
 
 NOTHING = Estimate(np.nan, np.nan, np.nan, 0)
 
@@ -45,8 +50,10 @@ def rate(hits: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
     share, size = float(values.mean()), float(len(values))
     if clusters is not None:
         variance, count = _variance_of_mean(values, clusters)
-        # Without any spread to go by, each cluster counts as one observation.
-        size = float(np.clip(share * (1 - share) / variance, count, size)) if variance > 1e-12 else count
+        if count == 1 or share in (0, 1):  # with no spread to go by, each cluster counts as one observation
+            size = count
+        else:
+            size = float(np.clip(share * (1 - share) / max(variance, 1e-12), count, size))
     weight = stats.norm.ppf(_UPPER) ** 2 / size
     centre = (share + weight / 2) / (1 + weight)
     half = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from manyfaces.attributes import Category, Layout
 from manyfaces.errors import ModelError
 from manyfaces.evaluation.faces import Pixels, batches, planes
+from manyfaces.evaluation.intervals import Estimate
 from manyfaces.models import folder
 from manyfaces.output.files import StrPath
 
@@ -23,6 +24,16 @@ class Judge:
             raise ModelError(f"{self.model.folder}: its card does not describe its conditions ({error!r})") from error
         self.id = self.model.id
         self.groups = {name: c.slots for name, c in self.layout.conditions.items() if isinstance(c, Category)}
+
+    def own_figures(self) -> dict[str, Any] | None:
+        """What its card says of the held-out faces of its own training, for when no store is at hand."""
+        if not (stated := self.model.card.get("figures", {}).get("recognised")):
+            return None
+        groups = {
+            name: {g: Estimate(x, np.nan, np.nan, 0) for g, x in shares.items()} for name, shares in stated.items()
+        }
+        means = {name: Estimate(float(np.mean(list(x.values()))), np.nan, np.nan, 0) for name, x in stated.items() if x}
+        return {"from_card": True, "groups": groups, "mean_of_groups": means}
 
     def agrees(self, faces: Pixels, labels: Mapping[str, Sequence[str] | NDArray[Any]]) -> dict[str, NDArray[Any]]:
         """For each attribute that it knows among `labels`: 1 for each face that it sees as labelled, 0 for each that

@@ -17,6 +17,7 @@ from manyfaces.evaluation import page
 from manyfaces.evaluation.intervals import Estimate
 
 COLOURS = ("#b8431f", "#33658a", "#8f887d", "#2c6e49", "#c8961e", "#7b4b94")
+FULL, HALF = 10.4, 5.2  # of a page, in inches
 _MARKERS = "osD^vP"
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -58,7 +59,7 @@ def dots(
     width: float = 0,
 ) -> Markup:
     """For each group, a dot from each series, with its interval if it has one."""
-    with _drawing(width or min(11, 2.4 + len(groups) * (0.7 + 0.1 * len(series))), 2.9, svg := io.StringIO()) as axes:
+    with _drawing(width or min(FULL, 2.4 + len(groups) * (0.7 + 0.1 * len(series))), 2.9, svg := io.StringIO()) as axes:
         for i, (name, values) in enumerate(series.items()):
             spans = [(v.value, v.low, v.high) if isinstance(v, Estimate) else (v, v, v) for v in values]
             value, low, high = np.array(spans, float).reshape(-1, 3).T
@@ -76,7 +77,7 @@ def histograms(series: Mapping[str, ArrayLike], axis: str, caption: str = "") ->
     """How each series is spread, on shared bins and with equal areas."""
     every = np.concatenate([np.ravel(values) for values in series.values()])
     edges = np.histogram_bin_edges(every, int(np.clip(len(every) ** 0.5, 6, 36)))
-    with _drawing(5.2, 2.5, svg := io.StringIO()) as axes:
+    with _drawing(HALF, 2.5, svg := io.StringIO()) as axes:
         for i, (name, values) in enumerate(series.items()):
             heights, colour = np.histogram(np.ravel(values), edges, density=True)[0], COLOURS[i % len(COLOURS)]
             axes.stairs(heights, edges, fill=True, facecolor=f"{colour}50", edgecolor=colour, lw=1, label=f" {name}")

@@ -101,6 +101,7 @@ def evaluate(grids: Grids, judge: Judge, bench: Bench, store: Path | None, most:
     """`most` is how many real faces it may compare with; a tenth as many get a closer look for copies."""
     real, axes = RealFaces(store, bench) if store else None, grids.axes
     sample, small, readings = grids.measure(judge, bench)
+    held_out = real.recognised(judge, axes) if real else judge.own_figures()
     figures = {
         "model": describe(grids.first.model, bench.features),
         "judge": judge.id,
@@ -110,7 +111,7 @@ def evaluate(grids: Grids, judge: Judge, bench: Bench, store: Path | None, most:
         "seed": grids.first.seed,
         "variety": grids.first.variety,
         "faces": len(sample),
-        "recognition": recognition.totals(sample, axes, least=1) | {"real": real and real.recognised(judge, axes)},
+        "recognition": recognition.totals(sample, axes, least=1) | {"real": held_out},
         "identity": identity.preserved(sample, axes),
         "drift": drift.drift(readings),
         **(real.compare(sample, axes, most) if real else {"quality": None, "distinct": None}),

@@ -27,6 +27,7 @@ from manyfaces.turning import NAMES
 FRONT, SIDES = 2, [0, 1, 3, 4]
 MEAN_HEAD, REAL = "mean head", "real photos"
 SHOWN = 6
+RANGES = {"l1": (0, 1), "ssim": (-1, 1), "silhouette": (0, 1)}  # the rest are only never negative
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,9 @@ def _totals(scores: dict[str, Columns], person: NDArray[np.intp], chosen: NDArra
     totals: Figures = {}
     for method, columns in scores.items():
         totals[method] = {
-            name: (intervals.rate if values.dtype == bool else intervals.mean)(values, which)
+            name: (intervals.rate if values.dtype == bool else intervals.mean)(values, which).within(
+                *RANGES.get(name, (0, np.inf))
+            )
             for name, values in pick(columns, chosen).items()
             if not np.isnan(values).all()
         }

@@ -27,6 +27,11 @@ def render(figures: Figures) -> str:
         values = [at(run, *keys) for run in runs.values()]
         return [[label, *values]] if any(value is not None for value in values) else []
 
+    def holding(label: str, space: str, span: str) -> list[list[object]]:
+        found = [at(run, "identity", space) for run in runs.values()]
+        counts = [part and f"{part['holding'][span]} of {len(part['pairs'])}" for part in found]
+        return [[f"{label}: pairs holding, {span.replace('_', ' ')}", *counts]] if any(counts) else []
+
     def table(rows: list[list[object]]) -> Markup:
         return page.table(["", *runs], rows)
 
@@ -37,8 +42,7 @@ def render(figures: Figures) -> str:
     variety = row("Fréchet distance ↓", "quality", "frechet") + row("KID ↓", "quality", "kid")
     variety += row("Precision", "quality", "precision") + row("Recall", "quality", "recall")
     for space, label in SPACES.items():
-        kept = row(f"{label}: pairs holding, first 20", "identity", space, "holding", "first_20")
-        kept += row(f"{label}: pairs holding, all", "identity", space, "holding", "all")
+        kept = holding(label, space, "first_20") + holding(label, space, "all")
         kept += row(f"{label}: rank-1", "identity", space, "rank1") + row(f"{label}: AUC", "identity", space, "auc")
         kept += row(f"{label}: mean distance within an identity", "identity", space, "same")
         together += [[*cells, "", ""] for cells in kept]
@@ -49,10 +53,8 @@ def render(figures: Figures) -> str:
     groups = list(dict.fromkeys((name, group) for by_name in found for name in by_name for group in by_name[name]))
     series = {name: [at(run, "recognition", "groups", *key) for key in groups] for name, run in runs.items()}
     by_group = [cells for key in groups for cells in row(title(key[1]), "recognition", "groups", *key)]
-    notes = [
-        f"These runs differ in their {name}, so not every row compares like with like."
-        for name in figures["differences"]
-    ]
+    unlike = ", ".join(figures["differences"])
+    notes = [f"Not every row compares like with like: these runs differ in their {unlike}."] if unlike else []
     notes += [
         sections.TRAINED_AGAINST.format(n) for n, run in runs.items() if at(run, "model", "trained_against_features")
     ]
@@ -69,7 +71,7 @@ def render(figures: Figures) -> str:
         ),
         page.section(
             "Recognition of each group",
-            plots.dots([title(group) for _, group in groups], series, "recognised"),
+            plots.dots([title(group) for _, group in groups], series, "recognised", width=plots.FULL),
             page.folded("As a table", table(by_group)),
         ),
         *([page.section("Quality, variety and likeness", table(variety))] if variety else []),

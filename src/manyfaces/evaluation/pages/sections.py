@@ -12,7 +12,7 @@ from manyfaces.output.sheets import title
 
 SPACES = {"features": "Generic features", "recogniser": "Face recogniser", "thumbnails": "Thumbnails"}
 NO_RECOGNISER = "No face recogniser was used: every identity figure is in generic features. --recogniser adds one."
-NO_STORE = "No store was given, so nothing is compared with real faces. --store adds that."
+NO_STORE = "No store was given, so quality and likeness to real faces are not measured. --store adds them."
 TRAINED_AGAINST = "{} was trained against these features, which flatters its distances in them."
 
 
@@ -43,7 +43,7 @@ def headline(figures: Figures) -> list[Markup]:
     recognition, tiles = figures["recognition"], []
     for name, estimate in recognition["mean_of_groups"].items():
         real = at(recognition, "real", "mean_of_groups", name)
-        against = f"real {page.number(real.value, 2)}, " if real and real.n else ""
+        against = f"real {page.number(real.value, 2)}, " if real else ""
         tiles += (
             [(f"{title(name)} recognised", estimate, f"{against}paper {paper.RECOGNITION[name]}")] if estimate.n else []
         )
@@ -84,7 +84,8 @@ def recognition(figures: Figures, ours: str, peers: bool = False) -> Markup:
         "Attribute recognition",
         page.text(f"The share of faces that the judge sees as labelled (Tables 2 to 4). {paper.CAVEAT}"),
         *([page.note(withheld)] if found["withheld"] else []),
-        plots.dots([title(group) for _, group in groups], series, "recognised"),
+        *([page.text("The real-face figures are those on the judge's card.")] if at(real, "from_card") else []),
+        plots.dots([title(group) for _, group in groups], series, "recognised", width=plots.FULL),
         page.folded("Each group", page.table(["Group", *columns], rows)),
         *([_cells(found, real, names, ours)] if found["cells"] else []),
     )

@@ -34,10 +34,9 @@ def _names(figures: Figures) -> dict[str, str]:
     return names | {MEAN_HEAD: title(MEAN_HEAD), REAL: title(REAL)}
 
 
-def _table(
-    parts: Mapping[str, Figures], measures: Mapping[str, str | tuple[str, str]], names: Mapping[str, str]
-) -> Markup:
-    rows = []
+def _table(parts: Mapping[str, Figures], measures: Mapping[str, page.Column], names: Mapping[str, str]) -> Markup:
+    found_anywhere = {key for part in parts.values() for found in part["methods"].values() for key in found}
+    rows, measures = [], {key: name for key, name in measures.items() if key in found_anywhere}
     for label, part in parts.items():
         methods = [(method, found) for method, found in part["methods"].items() if found.keys() & measures.keys()]
         for i, (method, found) in enumerate(methods):
@@ -66,9 +65,8 @@ def render(figures: Figures, shown: Sequence[Shown]) -> str:
     spaces = ["recogniser", "features"] if figures["recogniser"] else ["features"]
     identity = {f"{space}_{key}": (SPACES[space], name) for space in spaces for key, name in IDENTITY.items()}
     tones = {
-        f"{tone} ({part['people']}), {angle}": part
-        for tone, parts in figures["skin_tones"].items()
-        for angle, part in parts.items()
+        angle: {f"{tone} ({parts[angle]['people']})": parts[angle] for tone, parts in figures["skin_tones"].items()}
+        for angle in angles
     }
 
     def tile(label: str, angle: str, key: str, against: str) -> tuple[str, object, str]:
@@ -78,7 +76,7 @@ def render(figures: Figures, shown: Sequence[Shown]) -> str:
     def plot(key: str, axis: str) -> Markup:
         methods = [method for method in names if at(angles, "profile", "methods", method, key)]
         series = {names[m]: [part["methods"][m][key] for part in angles.values()] for m in methods}
-        return plots.dots([title(angle) for angle in angles], series, axis, width=5.2)
+        return plots.dots([title(angle) for angle in angles], series, axis, width=plots.HALF)
 
     notes = [
         sections.TRAINED_AGAINST.format(name) for name, m in figures["models"].items() if m["trained_against_features"]
@@ -128,7 +126,10 @@ def render(figures: Figures, shown: Sequence[Shown]) -> str:
                 "Tone is computed from the cheeks' colour in the frontal photo, so it depends on the light. The number "
                 "of people stands in brackets: with few, read the intervals before the figures."
             ),
-            page.folded("Against the true photo", _table(tones, PICTURE, names), shut=False),
-            page.folded("Identity", _table(tones, identity, names)),
+            *(
+                page.folded(f"{title(angle)}, {label}", _table(parts, measures, names), shut=measures is identity)
+                for label, measures in (("against the true photo", PICTURE), ("identity", identity))
+                for angle, parts in tones.items()
+            ),
         ),
     )
