@@ -46,8 +46,8 @@ def time_page(page: Page) -> None:
         print(f"{name:<44}{statistics.median(times):6.0f} ms median, {max(times):.0f} ms worst")
 
     steps = range(REPEATS)
-    report("slider to portrait", "#set-age", [31 + n for n in steps], "#portrait", settle=True)
-    report("slider to portrait, while the grid is drawn", "#set-yaw", [1 + n for n in steps], "#portrait", settle=False)
+    report("slider to portrait", "#controls-age", [31 + n for n in steps], "#portrait", settle=True)
+    report("slider to portrait, while the grid is drawn", "#controls-yaw", [1 + n for n in steps], "#portrait", settle=False)
     report("new face to first grid tile", "#new-face", [None] * REPEATS, "#grid img", settle=True)
     report("new face to last grid tile", "#new-face", [None] * 3, "#grid tbody tr:last-child td:last-child img", True)
 

@@ -65,7 +65,7 @@ def check_options(face: object, size: object) -> None:
         raise SettingError(f"size must be a whole number from {SIZES[0]} to {SIZES[1]}, not {size!r}")
 
 
-def _problem(face: Face, photo: Photo, needs: str = "views need") -> str | None:
+def face_problem(face: Face, photo: Photo, needs: str = "views need") -> str | None:
     if face.width < LEAST_WIDTH:
         high, least = int(face.width * photo.shrink), round(LEAST_WIDTH * photo.shrink)
         return f"the face is too small: {high} px from hairline to chin, and {needs} {least}"
@@ -84,7 +84,7 @@ def choose_face(photo: Photo, finder: Model, face: int, needs: str = "views need
     faces = finding.find(photo, finder, every=face > 1)
     if len(faces) < face:
         raise photo.error(f"there is no face {face}: it holds {len(faces)}" if faces else "no face was found")
-    if problem := _problem(faces[face - 1], photo, needs):
+    if problem := face_problem(faces[face - 1], photo, needs):
         raise photo.error(problem)
     return faces[face - 1], len(faces)
 
@@ -94,7 +94,7 @@ def find_faces(photo: PhotoLike | Photo, *, model: Models = None) -> list[FoundF
     photo, found = read(photo), []
     for face in finding.find(photo, choose_models(model)["finder"]):
         low, high = ((face.centre + face.width * corner) * photo.shrink for corner in (-0.5 - 0.5j, 0.5 + 0.5j))
-        found.append(FoundFace((low.real, low.imag, high.real, high.imag), _problem(face, photo)))
+        found.append(FoundFace((low.real, low.imag, high.real, high.imag), face_problem(face, photo)))
     return found
 
 

@@ -15,10 +15,10 @@ def studio(
     browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
     model: Annotated[
         list[Path] | None,
-        Option(metavar="DIR", help="A portrait, view, finder or matte model to use; may be repeated."),
+        Option(metavar="DIR", help="A portrait, view, editor, finder or matte model; may be repeated."),
     ] = None,
 ) -> None:
-    """Draw portraits and turn photos in your browser, offline."""
+    """Draw portraits, and turn or age photos, in your browser, offline."""
     from manyfaces.studio.app import PORT, create
     from manyfaces.web import server
 

@@ -62,12 +62,15 @@ class Order:
         number = condition.number(checked) if isinstance(condition, Scale) else float(checked)
         return int(number) if number == int(number) else number
 
-    def subject(self, source: PhotoLike, enough: int | None = None) -> tuple[Subject, int]:
-        """The chosen face, and how many the photo holds. `enough` is as for `read`; one age keeps every pixel."""
+    def subject(self, source: PhotoLike, head: int | None = None) -> tuple[Subject, int]:
+        """The chosen face, and how many the photo holds. For a strip, or to show a `head` that many pixels wide, only
+        a small copy of the head is kept."""
         drawn = marking.record_of(source) if isinstance(source, Image.Image) else {}
-        photo = read(source, enough or (3600 if self.strip else MAX_PIXELS))
+        head = TILE[1] if self.strip else head
+        photo = read(source) if head else read(source, enough=MAX_PIXELS)
         face, count = turning.choose_face(photo, self.models["finder"], self.face, "an edit needs")
-        return Subject(photo, face, self.models, self.from_age, drawn), count
+        subject = Subject(photo, face, self.models, self.from_age, drawn)
+        return subject.closer(head) if head else subject, count
 
     def results(self, subject: Subject) -> Iterator[Edited]:
         return (subject.edited(age, self.smile, self.hair) for age in self.ages)

@@ -5,12 +5,12 @@ from PIL import Image
 
 from manyfaces import seeds
 from manyfaces.editing import maps
-from manyfaces.editing.patch import Patch
+from manyfaces.editing.patch import Change, Patch
 from manyfaces.editing.regions import Regions, skin_like, tint
 from manyfaces.photo.frame import FACE, HEAD, Points, Square
 from manyfaces.photo.pixels import Planes
 
-FINEST = 288  # pixels to the face's width
+FINEST = 256  # pixels to the face's width
 YEARS, GREY = [33, 45, 58, 70, 85], [0, 0.17, 0.55, 0.87, 1]
 FRAME = HEAD.over(FACE.eyes, FACE.mouth)  # the head frame, in shares of the portrait frame
 
@@ -62,16 +62,15 @@ def _scalp(patch: Patch, regions: Regions, matte: Planes, colour: Planes, cheeks
     return hair * natural * grown * uncovered * maps.ramp(crown.sum() / patch.unit**2, 0.01, 0.04)
 
 
-def _whiskers(patch: Patch, regions: Regions, colour: Planes, cheeks: Planes) -> Planes:
-    """Brows and a beard: darker than the cheeks. A beard is also rough and not red, which tells it from a shadow."""
-    usual, light = maps.mean_within(colour, cheeks), np.log(patch.light + 0.05)
-    dark = maps.ramp((maps.luma(colour) + 0.05) / (maps.luma(usual) + 0.05), 0.85, 0.5)
+def _beard(patch: Patch, regions: Regions, colour: Planes, cheeks: Planes, shade: Planes | float) -> Planes:
+    """What is rough and not red about the jaw, as a shadow is not, and has the `shade` that is looked for."""
+    light = np.log(patch.light + 0.05)
     rough = maps.ramp(patch.blur(abs(light - patch.blur(light, 0.008)).clip(max=0.1), 0.02), 0.02, 0.045)
-    dull = maps.ramp(patch.blur(tint(colour)[0], 0.015) - tint(usual)[0], 0.02, -0.04)
+    dull = maps.ramp(patch.blur(tint(colour)[0], 0.015) - tint(maps.mean_within(colour, cheeks))[0], 0.02, -0.04)
     jaw = maps.ramp(patch.shares.imag + 0.3 * abs(patch.shares.real - 0.5), 0.58, 0.64)
     jaw *= regions.face(0.01) * (1 - regions.lips()) * (1 - regions.nostrils())
-    beard = dark * rough * dull * jaw
-    return 0.7 * beard * maps.ramp(maps.mean_within(beard, jaw), 0.1, 0.22) + 0.18 * dark * regions.brows()
+    beard = shade * rough * dull * jaw
+    return beard * maps.ramp(maps.mean_within(beard, jaw), 0.1, 0.22)
 
 
 def _strands(patch: Patch, hair: Planes) -> Planes:
@@ -91,13 +90,13 @@ def _strands(patch: Patch, hair: Planes) -> Planes:
 
 
 def _warmth(patch: Patch, cheeks: Planes) -> Planes:
-    """The skin's colour at a brightness of 1. Hair takes a little of it, so that it suits the light, or a grey photo."""
+    """The skin's colour at a brightness of 1. Hair takes a little of it, to suit the light or a grey photo."""
     usual = maps.mean_within(patch.rgb, cheeks) + 0.02
     return usual / maps.luma(usual)
 
 
-def _greyed(patch: Patch, hair: Planes, cheeks: Planes, share: float) -> tuple[Planes, Planes]:
-    """A `share` of the strands turn white, and keep their light and shade. Returns what `Patch.apply` takes."""
+def _greyed(patch: Patch, hair: Planes, cheeks: Planes, share: float) -> Change:
+    """A `share` of the strands turn white, and keep their light and shade."""
     white = min(0.66 * np.quantile(patch.light[::4, ::4], 0.99), 0.25 + 1.2 * maps.mean_within(patch.light, cheeks))
     light = np.log(patch.light + 0.03)
     broad = maps.blur_within(light, hair**2 + 0.003, 0.02 * patch.unit)
@@ -110,26 +109,33 @@ def _greyed(patch: Patch, hair: Planes, cheeks: Planes, share: float) -> tuple[P
     lit = patch.light + turned * (grey - patch.light)
     edited = patch.rgb + hair * (lit * _warmth(patch, cheeks) ** (0.15 * share) - patch.rgb)
     edited += hair * (1 - share**0.7) * (patch.rgb - patch.light)
-    return edited, 1 + 0.6 * hair * share * (white * np.exp(shade - broad) - 1).clip(0, 2.5)
+    return patch.change(edited, 1 + 0.6 * hair * share * (white * np.exp(shade - broad) - 1).clip(0, 2.5))
 
 
-def _coloured(patch: Patch, hair: Planes, cheeks: Planes, share: float) -> tuple[Planes, Planes]:
-    """Grey hair moves by `share` towards a dark brown, since a photo cannot say what colour it once was."""
-    usual = maps.mean_within(patch.rgb, hair)
-    share = share * maps.ramp(tint(usual)[1], 0.4, 0.25)
-    gain = ((0.17 / (maps.luma(usual) + 0.01)).clip(max=1) * _warmth(patch, cheeks) ** 0.5) ** (share * hair)
-    return patch.rgb * gain, maps.luma(gain)
+def _coloured(patch: Patch, hair: Planes, cheeks: Planes, share: float) -> Change:
+    """Grey moves by `share` towards a brown, since a photo cannot say what colour it once was. Grey hair lets skin and
+    wall show through, so only the grey in it darkens, gently, and its highlights least."""
+    colour, usual = patch.blur(patch.rgb, 0.012), maps.mean_within(patch.rgb, cheeks)
+    skin = np.hypot(*tint(usual)).item()
+    grey = maps.ramp(np.hypot(*tint(colour)), 0.85 * skin + 0.05, 0.4 * skin) * maps.ramp(maps.luma(colour), 0.1, 0.3)
+    amount = share * patch.blur(hair, 0.02) * hair**0.5 * patch.blur(grey, 0.015)
+    light = np.log(patch.light + 0.05)
+    strands = (light - patch.blur(light, 0.02)).clip(-0.3, 0.3)
+    gain = np.exp(amount * (1.2 * strands - 1.0 + 0.5 * maps.ramp(patch.light, 0.7, 1)))
+    return patch.change(patch.rgb * gain * _warmth(patch, cheeks) ** (0.35 * amount), gain)
 
 
-def recolour(canvas: Image.Image, square: Square, points: Points, matte: Planes, ages: tuple[float, float]) -> None:
-    """Changes hair, brows and beard in place. `matte` covers FRAME; `ages` are the photo's and the wanted one."""
+def change(canvas: Image.Image, square: Square, points: Points, matte: Planes, ages: tuple[float, float]) -> Change:
+    """Of the hair, brows and beard. `matte` covers FRAME; `ages` are the photo's and the wanted one."""
     was, will = map(grey_at, ages)
     patch = Patch(canvas, square, np.array(FRAME.corners()), FINEST)
     regions, colour = Regions(points, patch.square, patch.size), patch.blur(patch.rgb, 0.005)
     cheeks = regions.cheeks()
     hair = _scalp(patch, regions, matte, colour, cheeks)
     if will > was:
-        hair = np.maximum(hair, _whiskers(patch, regions, colour, cheeks))
-        patch.apply(*_greyed(patch, hair, cheeks, (will - was) / (1.05 - was)))
-    else:
-        patch.apply(*_coloured(patch, hair, cheeks, (was - will) / (was + 0.15)))
+        light = maps.luma(colour) + 0.05
+        dark = maps.ramp(light / maps.mean_within(light, cheeks), 0.85, 0.5)
+        hair = np.maximum(hair, 0.7 * _beard(patch, regions, colour, cheeks, dark) + 0.18 * dark * regions.brows())
+        return _greyed(patch, hair, cheeks, (will - was) / (1.05 - was))
+    hair = np.maximum(hair * (1 - regions.face(0, 0.1, 0.04)), 0.8 * _beard(patch, regions, colour, cheeks, 1))
+    return _coloured(patch, hair, cheeks, (was - will) / (was + 0.15))

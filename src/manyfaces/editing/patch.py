@@ -1,7 +1,9 @@
 """A small working copy of part of a photo. An edit is worked out on it, then laid on the photo's own pixels."""
 
 import math
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
@@ -13,7 +15,7 @@ from manyfaces.photo.frame import Points, Square
 from manyfaces.photo.pixels import Planes
 
 Box = tuple[int, int, int, int]
-BAND = 128  # rows of the photo that are changed at a time, which bounds the memory and shares the work
+BAND = 128  # rows of the photo that are changed at a time, to stay in the cache and to share the work
 
 
 def box_around(points: Points, size: tuple[int, int]) -> Box:
@@ -22,9 +24,43 @@ def box_around(points: Points, size: tuple[int, int]) -> Box:
     return left, top, min(size[0], math.ceil(points.real.max())), min(size[1], math.ceil(points.imag.max()))
 
 
-def bands(box: Box) -> list[Box]:
+def shrunk(image: Image.Image, box: Box, scale: float) -> tuple[Image.Image, Square]:
+    """A part of an image, never enlarged, and where its first pixel lies in that image."""
     left, top, right, bottom = box
-    return [(left, y, right, min(y + BAND, bottom)) for y in range(top, bottom, BAND)]
+    width, height = (max(1, round(length * min(1, scale))) for length in (right - left, bottom - top))
+    return image.resize((width, height), Image.Resampling.HAMMING, box), Square(complex(left, top), max(1, 1 / scale))
+
+
+def repaint(canvas: Image.Image, box: Box, paint: Callable[[Box], Image.Image]) -> None:
+    """Replaces a box of the canvas, band by band. `paint` sees the canvas as it was."""
+    left, top, right, bottom = box
+    bands = [(left, y, right, min(y + BAND, bottom)) for y in range(top, bottom, BAND)]
+    with ThreadPoolExecutor(runtime.cores()) as pool:
+        parts = list(pool.map(paint, bands))
+    for band, part in zip(bands, parts, strict=True):
+        canvas.paste(part, band)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Small planes that stretch over a box of a photo: a share of each pixel's brightness to add to it, then levels
+    to add to its red, green and blue. Where all are zero, the pixel stays exactly as it is."""
+
+    box: Box
+    planes: list[Image.Image]
+
+    def apply(self, canvas: Image.Image) -> None:
+        (width, height), (_, top, _, bottom) = self.planes[0].size, self.box
+
+        def paint(band: Box) -> Image.Image:
+            part = canvas.crop(band)
+            source = 0, (band[1] - top) * height / (bottom - top), width, (band[3] - top) * height / (bottom - top)
+            gain, *added = (np.asarray(x.resize(part.size, Image.Resampling.BILINEAR, source)) for x in self.planes)
+            shared = gain * np.asarray(part.convert("L")) + 0.5
+            levels = (shared + offset + np.asarray(own) for offset, own in zip(added, part.split(), strict=True))
+            return Image.merge("RGB", [Image.fromarray(x.clip(0, 255, out=x).astype(np.uint8)) for x in levels])
+
+        repaint(canvas, self.box, paint)
 
 
 class Patch:
@@ -32,13 +68,13 @@ class Patch:
     `finest` pixels wide. It is not turned, so that its pixels line up with the photo's."""
 
     def __init__(self, canvas: Image.Image, square: Square, outline: Points, finest: int) -> None:
-        self.canvas, self.box = canvas, box_around(square.pixels(outline), canvas.size)
-        left, top, right, bottom = self.box
-        scale = min(1, finest / abs(square.side))
-        self.size = max(1, round((right - left) * scale)), max(1, round((bottom - top) * scale))
-        self.square = Square((square.corner - complex(left, top)) * scale, square.side * scale)
+        self.box = box_around(square.pixels(outline), canvas.size)
+        small, pixel = shrunk(canvas, self.box, finest / abs(square.side))
+        self.size, self.square = (
+            small.size,
+            Square((square.corner - pixel.corner) / pixel.side, square.side / pixel.side),
+        )
         self.unit = abs(self.square.side)  # pixels to the face's width
-        small = canvas.resize(self.size, Image.Resampling.HAMMING, self.box)
         self.rgb: Planes = np.array([np.asarray(band) for band in small.split()], np.float32) / 255
         self.light = maps.luma(self.rgb)
         self.shares = self.square.shares(maps.grid(*self.size))
@@ -51,22 +87,7 @@ class Patch:
         faces wide."""
         return warped_map(plane, self.size, lambda at: warp(self.square.shares(at)), self.unit * span)
 
-    def apply(self, edited: Planes, detail: Planes) -> None:
-        """Changes the canvas as `edited` differs from the patch. Detail too fine for the patch is scaled by `detail`."""
-        more = (detail - 1).astype(np.float32)
-        offsets = ((edited - self.rgb - more * self.light) * 255).astype(np.float32)
-        small = [Image.fromarray(plane) for plane in (more, *offsets)]
-        _, top, _, bottom = self.box
-        rows = self.size[1] / (bottom - top)
-
-        def changed(band: Box) -> Image.Image:
-            part = self.canvas.crop(band)
-            source = 0, (band[1] - top) * rows, self.size[0], min(self.size[1], (band[3] - top) * rows)
-            gain, *added = (np.asarray(plane.resize(part.size, Image.Resampling.BILINEAR, source)) for plane in small)
-            shared = gain * np.asarray(part.convert("L")) + 0.5
-            levels = (shared + offset + np.asarray(own) for offset, own in zip(added, part.split(), strict=True))
-            return Image.merge("RGB", [Image.fromarray(x.clip(0, 255, out=x).astype(np.uint8)) for x in levels])
-
-        with ThreadPoolExecutor(runtime.cores()) as pool:
-            for band, part in zip(bands(self.box), pool.map(changed, bands(self.box)), strict=True):
-                self.canvas.paste(part, band)
+    def change(self, edited: Planes, detail: Planes) -> Change:
+        """How `edited` differs from the patch. `detail` scales what is too fine for the patch."""
+        offsets = (edited - self.rgb - (detail - 1) * self.light) * 255
+        return Change(self.box, [Image.fromarray(plane.astype(np.float32)) for plane in (detail - 1, *offsets)])

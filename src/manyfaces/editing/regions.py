@@ -12,7 +12,8 @@ from manyfaces.photo.pixels import Planes
 
 OUTLINE = [2, 20, 21, 22, 23, 24, 10, 38, 37, 36, 35, 34]
 EYE, BROW = [11, 14, 12, 15], [16, 17, 18]
-DRAWN_AT = 160  # pixels to the face's width: masks are soft, so they are drawn small and enlarged
+BROW_DEPTH = np.array([0.04j, 0.04j, 0.025j])  # the landmarks follow only its upper edge
+DRAWN_AT = 128  # pixels to the face's width: masks are soft, so they are drawn small and enlarged
 
 
 def rounded(corners: Points) -> Points:
@@ -34,12 +35,11 @@ class Regions:
         small = [max(1, round(n * DRAWN_AT / abs(self.square.side))) for n in self.size]
         draw = ImageDraw.Draw(image := Image.new("F", (small[0], small[1])))
         for shape in shapes:
-            at = self.square.pixels(rounded(shape))
+            curve = rounded(shape)
+            along, turning = np.roll(curve, -1) - np.roll(curve, 1), (curve.conj() * np.roll(curve, -1)).imag.sum()
+            at = self.square.pixels(curve - 1j * np.sign(turning) * grow * along / (abs(along) + 1e-9))
             corners = np.stack([at.real, at.imag], 1) * np.divide(small, self.size)
-            path = np.r_[corners, corners[:2]].ravel().tolist()
-            draw.polygon(path, 1)
-            if grow:
-                draw.line(path, int(grow > 0), round(2 * abs(grow) * DRAWN_AT), "curve")
+            draw.polygon(corners.ravel().tolist(), 1)
         return maps.stretched(maps.blur(np.asarray(image), soft * DRAWN_AT / 2), self.size, Image.Resampling.BILINEAR)
 
     def _both(self, left: list[int]) -> list[Points]:
@@ -55,10 +55,13 @@ class Regions:
         return self._filled(self._both(EYE), grow, soft)
 
     def brows(self) -> Planes:
-        return self._filled([np.r_[top, top[::-1] + [0.04j, 0.04j, 0.025j]] for top in self._both(BROW)], 0.008, 0.02)
+        return self._filled([np.r_[top, top[::-1] + BROW_DEPTH] for top in self._both(BROW)], 0.008, 0.02)
 
     def nostrils(self) -> Planes:
         return self._filled([self.points[[19, 4, 33, 5]] + [0, -0.02j, 0, 0]], 0.02, 0.025)
+
+    def nose(self) -> Planes:
+        return self._filled([self.points[[3, 19, 5, 33]]], 0.02, 0.04)
 
     def lips(self, grow: float = 0.008, soft: float = 0.016) -> Planes:
         left, top, right, bottom = self.points[[13, 6, 27, 9]]

@@ -1,21 +1,18 @@
 """Carries the change of a face's shape onto the photo, as a warp that fades to nothing around the head."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 from PIL import Image
 
 from manyfaces.editing import maps
 from manyfaces.editing.drawing import Drawn
-from manyfaces.editing.patch import Box, bands, box_around
+from manyfaces.editing.patch import Box, box_around, repaint
 from manyfaces.editing.warping import spline, warped
-from manyfaces.models import runtime
 from manyfaces.photo.frame import Points, Square
 from manyfaces.photo.landmarks import MIRRORED, POINT_COUNT
 
 MIDDLE, REACH = 0.5 + 0.52j, 0.78  # of the circle outside which nothing moves, in shares of the portrait frame
 RING = MIDDLE + REACH * np.exp(2j * np.pi * np.arange(16) / 16)
-STRENGTH, FARTHEST = 1.2, 0.07
+FARTHEST = 0.07  # that any landmark moves
 UPPER_LIP, LOWER_LIP = [6, 7], [8, 9]
 
 
@@ -39,12 +36,12 @@ def moves(points: Points, faces: tuple[Drawn, Drawn], ages: tuple[float, float])
     """How far each of a photo's landmarks moves. `faces` and `ages` are those of the photo, then those wanted."""
     shift, (before, after) = _ageing(*ages), (face.points for face in faces)
     if before is not None and after is not None:
-        shift += STRENGTH * (after - before)
+        shift += after - before
     shift -= np.polyval(np.polyfit(points, shift, 1), points)  # the head as a whole stays where it is
     shift *= FARTHEST / abs(shift).clip(FARTHEST)
     # A photo has no teeth to show behind closed lips, so the gap between them can only be scaled.
     gap, opening = max(0, (points[8] - points[7]).imag - 0.008), (shift[8] - shift[7]).imag
-    excess = opening - np.clip(opening, -0.85 * gap, 0.25 * gap)
+    excess = opening - np.clip(opening, -0.7 * gap, 0.25 * gap)
     shift[UPPER_LIP] += 0.2j * excess
     shift[LOWER_LIP] -= 0.8j * excess
     shift[[10, 24, 38]] -= np.array([0.5j, 0.3j, 0.3j]) * excess
@@ -65,7 +62,4 @@ def reshape(canvas: Image.Image, square: Square, points: Points, shift: Points) 
         size = band[2] - band[0], band[3] - band[1]
         return warped(canvas, size, source, abs(square.side) / 32, Image.Resampling.BICUBIC)
 
-    with ThreadPoolExecutor(runtime.cores()) as pool:
-        parts = list(pool.map(moved, bands(box)))
-    for band, part in zip(bands(box), parts, strict=True):
-        canvas.paste(part, band)
+    repaint(canvas, box, moved)

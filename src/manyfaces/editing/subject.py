@@ -1,5 +1,7 @@
 """One face of a photo, measured once and edited any number of times."""
 
+import copy
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,6 +11,7 @@ from PIL import Image
 
 from manyfaces.editing import hair, shape, skin
 from manyfaces.editing.drawing import Drawn, Likeness
+from manyfaces.editing.patch import Change, box_around, shrunk
 from manyfaces.models.folder import Model
 from manyfaces.output import marking
 from manyfaces.photo import matting, profiles
@@ -16,6 +19,8 @@ from manyfaces.photo.finding import Face
 from manyfaces.photo.frame import HEAD, Square, on_white
 from manyfaces.photo.pixels import Planes
 from manyfaces.photo.reading import Photo
+
+AROUND_HEAD = np.array(Square(-0.1 - 0.1j, 1.2).corners())
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,16 @@ class Subject:
         self.source = marking.GENERATED if portrait else marking.FROM_PHOTO
         self.record = {"model": models["editor"].id, **portrait, "from_age": self.age}
 
+    def closer(self, size: int) -> "Subject":
+        """The same face in a copy of only its head, which is at most about `size` pixels wide."""
+        head, closer = HEAD.over(*self.face.anchors), copy.copy(self)
+        box = box_around(head.pixels(AROUND_HEAD), self.photo.pixels.size)
+        small, pixel = shrunk(self.photo.pixels, box, size / abs(head.side))
+        closer.photo = replace(self.photo, pixels=small, layered=None)
+        closer.face = replace(self.face, points=pixel.shares(self.face.points))
+        closer.square = closer.face.square
+        return closer
+
     @cached_property
     def _as_it_is(self) -> Drawn:
         return self.likeness.draw(self.age, {})
@@ -56,6 +71,9 @@ class Subject:
         head = Square(self.square.corner + self.square.side * hair.FRAME.corner, self.square.side * hair.FRAME.side)
         return matting.alpha(self.photo.cut(head, self.models["matte"].size), self.models["matte"])[0]
 
+    def _hair(self, canvas: Image.Image, ages: tuple[float, float]) -> Change:
+        return hair.change(canvas, self.square, self.points, self._matte, ages)
+
     def edited(self, age: float | None = None, smile: float | None = None, recolour: bool = True) -> Edited:
         """What is not given stays as it is. Without `recolour`, so does the colour of the hair."""
         wanted = {"age": (age := self.age if age is None else age)} | ({} if smile is None else {"smile": smile})
@@ -64,10 +82,13 @@ class Subject:
             (layered.convert("RGB"), [layered.getchannel("A")]) if layered else (self.photo.pixels.copy(), [])
         )
         if wanted != {"age": self.age}:
-            faces = self._as_it_is, self.likeness.draw(self.age, wanted)
-            if recolour and hair.grey_at(age) != hair.grey_at(self.age):
-                hair.recolour(canvas, self.square, self.points, self._matte, ages)
-            skin.retouch(canvas, self.square, self.points, faces, ages)
+            with ThreadPoolExecutor(1) as other:
+                greying = recolour and hair.grey_at(age) != hair.grey_at(self.age)
+                pending = [other.submit(self._hair, canvas, ages)] if greying else []
+                faces = self._as_it_is, self.likeness.draw(self.age, wanted)
+                changes = [skin.change(canvas, self.square, self.points, faces, ages), *(x.result() for x in pending)]
+            for change in changes:
+                change.apply(canvas)
             shift = shape.moves(self.points, faces, ages)
             for image in (canvas, *alpha):
                 shape.reshape(image, self.square, self.points, shift)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import zlib
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,7 @@ FROM_PHOTO = "compositeWithTrainedAlgorithmicMedia"
 MIXED = "compositeSynthetic"
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+_LONGEST = {"JPEG": 65500, "WEBP": 16383}
 _OPTIONS: dict[str, dict[str, Any]] = {
     "PNG": {"compress_level": 1, "compress_type": zlib.Z_RLE},  # faces barely compress, so searching harder is wasted
     "JPEG": {"quality": 95, "subsampling": 0},
@@ -80,7 +82,13 @@ def format_of(path: Path) -> str:
 
 
 def encode(image: Image.Image, format: str = "PNG", **options: Any) -> bytes:
-    """A marked image as the bytes of a file."""
+    """A marked image as the bytes of a file. JPEG has no transparency, and gets white in its place."""
+    if max(image.size) > _LONGEST.get(format, math.inf):
+        raise OutputError(f"a {format} file cannot be {max(image.size)} pixels long; use PNG")
+    if format == "JPEG" and image.mode == "RGBA":
+        flat, info = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image), image.info
+        image = flat.convert("RGB")
+        image.info = info
     Image.Image.save(image, content := io.BytesIO(), format, **_with_mark(image, _OPTIONS[format] | options))
     return content.getvalue()
 

@@ -8,10 +8,14 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 
 from manyfaces import turning
+from manyfaces.editing import asking
+from manyfaces.errors import SettingError
 from manyfaces.models import folder
+from manyfaces.models.folder import Model
+from manyfaces.output import marking
 from manyfaces.output.files import StrPath
 from manyfaces.photo.reading import read
-from manyfaces.studio import replies
+from manyfaces.studio import replies, retouching
 from manyfaces.studio.lanes import MAX_UPLOAD, Lane
 from manyfaces.studio.sitting import Sitting
 from manyfaces.web import site
@@ -22,13 +26,14 @@ PORT = 8724  # the same port each time, so that bookmarks last
 
 def create(models: Iterable[StrPath] = ()) -> FastAPI:
     """The studio, with the embedded models but for each kind that a given folder holds."""
-    given = [folder.load(("portraits", "views", "finder", "matte"), path) for path in models]
+    given = [folder.load(("portraits", *asking.KINDS), path) for path in models]
     folders = {model.kind: model.folder for model in given}
     painter = folders.pop("portraits", None)
-    return site.create("the studio", _api(painter, [*folders.values()]), PAGE)
+    editor = folder.load("editor", folders.pop("editor", None))
+    return site.create("the studio", _api(painter, editor, [*folders.values()]), PAGE)
 
 
-def _api(painter: Path | None, turners: list[StrPath]) -> APIRouter:
+def _api(painter: Path | None, editor: Model, turners: list[StrPath]) -> APIRouter:
     api, quick, slow = APIRouter(), Lane(), Lane()  # a slider never waits behind a photo
     first, turner = Sitting({}, painter), turning.choose_models(turners)["views"]
     first.draw()  # a damaged model fails now, and the first request finds it loaded
@@ -43,6 +48,7 @@ def _api(painter: Path | None, turners: list[StrPath]) -> APIRouter:
             {
                 "portraits": {"model": model.id, "size": model.size, "controls": first.controls()},
                 "views": {"model": turner.id, "size": turner.size, "names": [*map(replies.labelled, turning.NAMES)]},
+                "edit": {"model": editor.id, "controls": retouching.controls(editor)},
                 "max_upload": MAX_UPLOAD,
             }
         )
@@ -56,7 +62,7 @@ def _api(painter: Path | None, turners: list[StrPath]) -> APIRouter:
     @api.get("/portrait.png")
     async def portrait_file(request: Request) -> Response:
         face = Sitting(request.query_params, painter)
-        return await quick.run(request, lambda _: replies.png(face.draw()))
+        return await quick.run(request, lambda _: replies.file(face.draw()))
 
     @api.get("/portrait/grid")
     @api.get("/portrait/grid.zip")
@@ -89,5 +95,18 @@ def _api(painter: Path | None, turners: list[StrPath]) -> APIRouter:
             return replies.gallery(turning.views(body, face=face, size=size, model=turners), zipped(request))
 
         return await slow.run(request, turn)
+
+    @api.post("/photo/edit")
+    @api.post("/photo/edit.png")
+    @api.post("/photo/edit.jpg")
+    async def photo_edit(request: Request, face: int = 1, hair: str = "true") -> Response:
+        if hair not in ("true", "false"):
+            raise SettingError(f"hair must be true or false, not {hair!r}")
+        age, smile, from_age = map(request.query_params.get, ("age", "smile", "from_age"))
+        models = [editor.folder, *turners]
+        order = asking.Order(age=age, smile=smile, from_age=from_age, face=face, hair=hair == "true", model=models)
+        if format := marking.FORMATS.get(Path(request.url.path).suffix):
+            return await slow.run(request, lambda body: replies.file(retouching.whole(body, order), format))
+        return await slow.run(request, lambda body: JSONResponse(retouching.before_and_after(body, order)))
 
     return api

@@ -15,17 +15,22 @@ from manyfaces.photo.reading import Photo
 PREVIEW = 960  # pixels
 
 
-def png(image: Image.Image) -> Response:
-    return Response(marking.encode(image), media_type="image/png")
+def file(image: Image.Image, format: str = "PNG") -> Response:
+    return Response(marking.encode(image, format), media_type=f"image/{format.lower()}")
 
 
-def inline(image: Image.Image) -> str:
-    return _data_url("png", marking.encode(image))
+def inline(image: Image.Image, format: str = "PNG") -> str:
+    return _data_url(format.lower(), marking.encode(image, format))
 
 
 def preview(photo: Photo) -> str:
     """A small copy of a photo that any browser can show, whatever the file's format."""
-    photo.within(PREVIEW).save(content := io.BytesIO(), "JPEG", quality=88)
+    return plain(photo.within(PREVIEW))
+
+
+def plain(image: Image.Image) -> str:
+    """Part of a real photo, which gets no mark."""
+    image.save(content := io.BytesIO(), "JPEG", quality=92)
     return _data_url("jpeg", content.getvalue())
 
 

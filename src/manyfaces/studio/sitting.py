@@ -44,10 +44,10 @@ class Sitting:
 
     def controls(self) -> list[dict[str, Any]]:
         """All that can be set but for the seed, in the card's order."""
-        return [_control(c) for c in (*self.identity.layout.settable.values(), Number("variety", 1, (0, 1), (0, 1)))]
+        return [control(c) for c in (*self.identity.layout.settable.values(), Number("variety", 1, (0, 1), (0, 1)))]
 
 
-def _control(condition: Condition) -> dict[str, Any]:
+def control(condition: Condition) -> dict[str, Any]:
     values = condition.groups if isinstance(condition, Scale) else {}
     groups = [labelled(group, value=values.get(group)) for group in condition.groups]
     return labelled(condition.name, groups=groups, limits=None if isinstance(condition, Category) else condition.limits)

@@ -1,4 +1,4 @@
-// The address holds the state: #portraits?seed=7&age=30, #views, or #views?seed=7&age=30 for a turned portrait.
+// The address holds the state: #portraits?seed=7&age=30, #edit, #views, or #views?seed=7 for a turned portrait.
 
 const WAIT = 150; // ms; browsers refuse a page that rewrites its address at a slider's rate
 let timer, unwritten;
@@ -18,7 +18,8 @@ addEventListener("popstate", forget);
 
 export function read() {
   const [tool, query] = location.hash.slice(1).split("?");
-  return { tool: tool === "views" ? tool : "portraits", settings: Object.fromEntries(new URLSearchParams(query)) };
+  const settings = Object.fromEntries(new URLSearchParams(query));
+  return { tool: ["views", "edit"].includes(tool) ? tool : "portraits", settings };
 }
 
 /** Goes to a state, as a step that Back undoes. */

@@ -9,13 +9,13 @@ const send = (path, options = {}) => request(path, SILENCE, { method: options.bo
 
 export const ask = async (path, options) => (await send(path, options)).json();
 
-/** Saves an archive as `name`, and shows `button` as busy meanwhile. */
-export async function download(button, name, path, options) {
+/** Saves a reply of that `kind` as `name`, and shows `button` as busy meanwhile. */
+export async function download(button, name, path, options, kind = "zip") {
   if (button.ariaBusy === "true") return;
   button.ariaBusy = true;
   try {
-    const href = URL.createObjectURL(await (await send(`${path}.zip`, options)).blob());
-    make("a", { href, download: `${name}.zip` }).click();
+    const href = URL.createObjectURL(await (await send(`${path}.${kind}`, options)).blob());
+    make("a", { href, download: `${name}.${kind}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   } catch (error) {
     notify(error);

@@ -1,12 +1,13 @@
 // A control for each attribute that the model can set.
 
-import { $, make } from "./dom.js";
+import { make } from "./dom.js";
 
 // Plainer words for the attributes that are known; any other goes by its own name.
-const LABELS = { yaw: "Head turn", pitch: "Head tilt" };
+const LABELS = { yaw: "Head turn", pitch: "Head tilt", from_age: "Age in the photo" };
 const degrees = (less, more) => (n) => (n ? `${Math.abs(n)}° ${n < 0 ? less : more}` : "straight");
 const percent = (n) => `${Math.round(n * 100)}%`;
-const READINGS = { age: (n) => `${n} years`, yaw: degrees("left", "right"), pitch: degrees("up", "down") };
+const years = (n) => `${n} years`;
+const READINGS = { age: years, from_age: years, yaw: degrees("left", "right"), pitch: degrees("up", "down") };
 
 function choice({ name, label, groups }, change) {
   const radios = groups.map((group) => make("input", { type: "radio", name, value: group.name }));
@@ -16,9 +17,9 @@ function choice({ name, label, groups }, change) {
   return { field, show: (value) => radios.forEach((radio) => (radio.checked = radio.value === value)) };
 }
 
-function slider({ name, label, groups, limits: [min, max] }, change) {
+function slider({ name, label, groups, limits: [min, max] }, change, form) {
   const step = max - min > 4 ? 1 : 0.01;
-  const input = make("input", { type: "range", id: `set-${name}`, min, max, step });
+  const input = make("input", { type: "range", id: `${form.id}-${name}`, min, max, step });
   const reading = make("span", { ariaHidden: true });
   const title = make("label", { htmlFor: input.id }, LABELS[name] ?? label);
   const share = (number) => percent((number - min) / (max - min));
@@ -35,10 +36,10 @@ function slider({ name, label, groups, limits: [min, max] }, change) {
   return { field: make("div", { className: "slider" }, title, reading, input), show };
 }
 
-/** Builds the controls, which call `change(name, value)`. Returns a function that shows settings in them. */
-export function controls(described, change) {
-  const built = described.map((control) => ({ ...control, ...(control.limits ? slider : choice)(control, change) }));
-  $("controls").prepend(...built.map(({ field }) => field));
-  $("controls").onsubmit = (event) => event.preventDefault();
+/** Puts controls in `form`, which call `change(name, value)`. Returns a function that shows settings in them. */
+export function controls(form, described, change) {
+  const built = described.map((one) => ({ ...one, ...(one.limits ? slider : choice)(one, change, form) }));
+  form.prepend(...built.map(({ field }) => field));
+  form.onsubmit = (event) => event.preventDefault();
   return (settings) => built.forEach(({ name, show }) => name in settings && show(settings[name]));
 }

@@ -1,13 +1,20 @@
-// Starts both tools, and shows the one that the address names.
+// Starts the tools, and shows the one that the address names.
 
 import * as address from "./address.js";
 import { ask } from "./api.js";
 import { $, notify } from "./dom.js";
+import { edit } from "./edit.js";
 import { portraits } from "./portraits.js";
+import { source } from "./source.js";
 import { views } from "./views.js";
 
 function start(about) {
-  const tools = { portraits: portraits(about.portraits), views: views(about.views, about.max_upload) };
+  const photo = source(about.max_upload);
+  const tools = {
+    portraits: portraits(about.portraits),
+    views: views(about.views, photo),
+    edit: edit(about.edit, photo),
+  };
 
   function route() {
     const { tool, settings } = address.read();

@@ -14,7 +14,7 @@ const newSeed = () => Math.floor(Math.random() * 1e6);
 export function portraits(about) {
   let wanted, drawn, drawing, shownSeed;
   const open = (settings) => address.go("portraits", { ...wanted, ...settings });
-  const showControls = controls(about.controls, (name, value) => {
+  const showControls = controls($("controls"), about.controls, (name, value) => {
     notify();
     want({ ...wanted, [name]: value });
   });

@@ -3,7 +3,6 @@
 import * as address from "./address.js";
 import { ask, download } from "./api.js";
 import { $, make, notify } from "./dom.js";
-import { onPhoto } from "./uploads.js";
 
 const LARGER = [512, 1024, 2048];
 
@@ -17,19 +16,9 @@ function slot({ name, label }) {
 }
 
 /** Sets the tool up, and returns a function that shows an address's settings. */
-export function views(about, maxUpload) {
+export function views(about, source) {
   const slots = about.names.map(slot);
-  const limit = `${maxUpload / 1e6} MB`;
-  const formats = `JPEG, PNG, WebP or HEIC, up to ${limit}. It is kept in memory only.`;
   let job, redo;
-
-  function showSource(name, hint, preview) {
-    $("source-name").textContent = name;
-    $("source-hint").textContent = hint;
-    $("photo").hidden = !preview;
-    $("faces").replaceChildren();
-    if (preview) $("preview").src = preview;
-  }
 
   function showViews(status, stem, images) {
     $("status").textContent = status;
@@ -63,53 +52,36 @@ export function views(about, maxUpload) {
   }
 
   function turnPortrait(query) {
-    redo = null;
+    source.vacate();
     $("size-field").hidden = true;
     run("Turning the head…", async (signal) => {
       const { settings, image } = await ask("portrait", { query, signal });
-      showSource(`Portrait ${settings.seed}`, "A synthetic face. Drop or paste a photo to turn a real one.", image);
+      source.show(`Portrait ${settings.seed}`, "A synthetic face. Drop or paste a photo to turn a real one.", image);
       await turn(`portrait-${settings.seed}`, "portrait/views", { query: settings }, signal);
     });
   }
 
-  function turnFace(file, face) {
-    redo = () => turnFace(file, face);
-    [...$("faces").children].forEach((box, at) => (box.ariaPressed = at + 1 === face));
+  function turnFace({ file, face, stem }) {
+    redo = () => turnFace({ file, face, stem });
     const options = { query: { face, size: $("size").value }, body: file };
-    const stem = file.name.replace(/\.\w+$/, "") + (face > 1 ? `-face-${face}` : "");
     run("Turning the head…", (signal) => turn(stem, "photo/views", options, signal));
   }
 
-  function box(file, { width, height }, { box: [left, top, right, bottom], problem }, face) {
-    const button = make("button", { ariaLabel: `Face ${face}`, onclick: () => turnFace(file, face) });
-    button.append(make("span", {}, face));
-    button.classList.toggle("unusable", Boolean(problem));
-    const edges = [top / height, 1 - right / width, 1 - bottom / height, left / width];
-    button.style.inset = edges.map((edge) => `${100 * Math.max(0, edge)}%`).join(" ");
-    return button;
-  }
-
-  onPhoto((file) => {
-    address.go("views");
+  function clear(status) {
+    job?.abort();
     redo = null;
     $("size-field").hidden = false;
-    showSource(file.name, formats);
-    run("Looking for faces…", async (signal) => {
-      if (file.size > maxUpload) throw new Error(`the photo is too large: the limit is ${limit}`);
-      const photo = await ask("photo/faces", { body: file, signal });
-      const { faces, preview } = photo;
-      const several = faces.length > 1;
-      showSource(file.name, several ? `It holds ${faces.length} faces. Pick the one to turn.` : formats, preview);
-      if (!faces.length) throw new Error("no face was found. Try a sharper or closer photo that faces the camera");
-      if (several) $("faces").append(...faces.map((face, at) => box(file, photo, face, at + 1)));
-      turnFace(file, faces.findIndex(({ problem }) => !problem) + 1 || 1);
-    });
-  });
+    $("views").ariaBusy = Boolean(status);
+    showViews(status ?? "No views yet");
+  }
 
   const sizes = [about.size, ...LARGER.filter((size) => size > about.size)];
   $("size").append(...sizes.map((size) => new Option(`${size} px`, size)));
   $("size").onchange = () => redo?.();
-  $("source-hint").textContent = formats;
-  showViews("No views yet");
-  return (settings) => Object.keys(settings).length && turnPortrait(settings);
+  source.serve("views", turnFace, clear);
+  clear();
+  return (settings) => {
+    if (Object.keys(settings).length) turnPortrait(settings);
+    source.lend("views");
+  };
 }
