@@ -102,7 +102,10 @@ class Crowd:
             target * (blur(new, 32) + 0.1) / (blur(old, 32) + 0.1)
             + 0.7 * (new - blur(new, 32)) * self.visible[1] / 0.15
         )
-        carried = torch.where(view.view(-1, 1, 1, 1) == 1, loose, exact).clamp(0, 2)
+        # Behind a profile's features the flow draws the photo out into streaks, which the target must not teach.
+        profile = view.view(-1, 1, 1, 1) == 1
+        inside = inside * torch.where(profile, self.ellipse(0.27, 0.58, 0.17, 0.27, 2.5), 1)
+        carried = torch.where(profile, loose, exact).clamp(0, 2)
         return host.lerp(face, self.oval) - 1, target.lerp(carried, inside) - 1
 
     def restyle(self, front: Tensor, side: Tensor, view: Tensor) -> list[Tensor]:
