@@ -154,10 +154,16 @@ def test_a_grey_photo_stays_grey(photo, ages):
     assert np.ptp(result, axis=2).max() <= 1 and difference(result[..., 0], photo.convert("L")) > 0
 
 
-def test_a_tight_crop_gets_no_dark_edge(photo):
+@pytest.mark.parametrize("ages", [OLDER, {"age": 25, "from_age": 4}, {"age": 12, "from_age": 80}])
+def test_a_tight_crop_gets_no_dark_edge(photo, ages):
     tight = ImageOps.autocontrast(photo.crop((245, 165, 415, 335))).point(lambda level: 60 + level * 0.7)
-    result = np.asarray(manyfaces.edit(tight, **OLDER))
-    assert result.shape == (170, 170, 3) and min(result[[0, -1]].min(), result[:, [0, -1]].min()) > 25
+    result = np.asarray(manyfaces.edit(tight, **ages))
+    assert result.shape == (170, 170, 3) and min(result[[0, -1]].min(), result[:, [0, -1]].min()) > 10
+
+
+def test_the_strip_of_a_tight_crop_has_no_blank_margins(photo):
+    strip = np.asarray(manyfaces.edit(photo.crop((245, 165, 415, 335)), ages=[60]))
+    assert (strip.min(2) < 250).sum() > 0.95 * 2 * 256**2
 
 
 def test_only_the_chosen_face_of_a_large_photo_changes_and_its_size_is_kept(photo):

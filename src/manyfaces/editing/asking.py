@@ -12,7 +12,7 @@ from manyfaces.editing.drawing import layout_of
 from manyfaces.editing.subject import Edited, Subject
 from manyfaces.errors import SettingError
 from manyfaces.output import marking, sheets
-from manyfaces.photo.frame import HEAD, on_white
+from manyfaces.photo.frame import HEAD
 from manyfaces.photo.reading import MAX_PIXELS, PhotoLike, read
 from manyfaces.photo.turner import five_views
 from manyfaces.turning import Models, Views
@@ -79,12 +79,11 @@ class Order:
         """The one result, or a strip of the head as it is and in each result."""
         if not self.strip:
             return next(iter(results)).image
-        head = HEAD.over(*subject.face.anchors)
-        size = min(max(TILE[0], round(abs(head.side))), TILE[1])
-        tiles = [subject.photo.cut(head, size), *(result.photo.cut(head, size) for result in results)]
+        size = min(max(TILE[0], round(abs(HEAD.over(*subject.face.anchors).side))), TILE[1])
+        tiles = [subject.tile(photo, size) for photo in (subject.photo, *(result.photo for result in results))]
         first = f"Photo, {'about' if self.from_age is None else 'age'} {subject.age:g}"
         labels = [first, *(f"Age {age:g}" for age in self.ages)]
-        page = sheets.sheet([[*map(on_white, tiles)]], [[label] for label in labels], [], CAPTION)
+        page = sheets.sheet([tiles], [[label] for label in labels], [], CAPTION)
         smile = {} if self.smile is None else {"smile": self.smile}
         return marking.mark(page, subject.source, subject.record | {"ages": self.ages} | smile)
 

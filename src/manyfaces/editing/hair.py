@@ -5,13 +5,13 @@ from PIL import Image
 
 from manyfaces import seeds
 from manyfaces.editing import maps
+from manyfaces.editing.maps import Map
 from manyfaces.editing.patch import Change, Patch
 from manyfaces.editing.regions import Regions, skin_like, tint
 from manyfaces.photo.frame import FACE, HEAD, Points, Square
-from manyfaces.photo.pixels import Planes
 
 FINEST = 256  # pixels to the face's width
-YEARS, GREY = [33, 45, 58, 70, 85], [0, 0.17, 0.55, 0.87, 1]
+YEARS, GREY = [33, 45, 58, 70, 85], [0, 0.2, 0.62, 0.9, 1]
 FRAME = HEAD.over(FACE.eyes, FACE.mouth)  # the head frame, in shares of the portrait frame
 
 
@@ -19,13 +19,13 @@ def grey_at(age: float) -> float:
     return float(np.interp(age, YEARS, GREY))
 
 
-def _zone(patch: Patch, across: tuple[float, float], down: tuple[float, float]) -> Planes:
+def _zone(patch: Patch, across: tuple[float, float], down: tuple[float, float]) -> Map:
     """A range of distances from the face's middle line, and of heights, in shares of the portrait frame."""
     x, y = abs(patch.shares.real - 0.5), patch.shares.imag
     return ((across[0] <= x) & (x < across[1]) & (down[0] <= y) & (y < down[1])).astype(np.float32)
 
 
-def _scalp(patch: Patch, regions: Regions, matte: Planes, colour: Planes, cheeks: Planes) -> Planes:
+def _scalp(patch: Patch, regions: Regions, matte: Map, colour: Map, cheeks: Map) -> Map:
     """The part of the person that is off the face, and more like the top of the head than like the forehead.
 
     It is empty where that cannot be told to be hair: on a bald head, above a covered forehead, or in a dye's colour.
@@ -34,7 +34,7 @@ def _scalp(patch: Patch, regions: Regions, matte: Planes, colour: Planes, cheeks
     person = patch.place(maps.ramp(matte, 0.3, 0.95) * edge * edge[:, None], FRAME.shares, abs(FRAME.side)).clip(0, 1)
     across, down, skin = abs(patch.shares.real - 0.5), patch.shares.imag, skin_like(colour, cheeks)
     face, away = regions.face(-0.01), 1 - regions.face(0.07, 0.06, brow=0.1)
-    crown = person**2 * (1 - face) * (away + 0.5 * (1 - skin)) * maps.ramp(down, 0.2, 0.1)
+    crown = person**2 * (1 - face) * (away + 0.5 * (1 - skin)) * maps.ramp(down, 0.3, 0.15)
     forehead = _zone(patch, (0, 0.24), (0.02, 0.12))
 
     looks = np.concatenate([np.log(maps.luma(colour) + 0.05)[None], 2.5 * tint(colour)])
@@ -59,10 +59,10 @@ def _scalp(patch: Patch, regions: Regions, matte: Planes, colour: Planes, cheeks
     roughness = maps.mean_within(rough, crown * maps.ramp(person, 0.98, 1))
     grown = np.maximum(maps.ramp(np.array(apart), 0.45, 0.8), maps.ramp(roughness, 0.03, 0.05))
     uncovered = maps.ramp(maps.mean_within(skin, _zone(patch, (0, 0.24), (-0.02, 0.06))), 0.25, 0.45)
-    return hair * natural * grown * uncovered * maps.ramp(crown.sum() / patch.unit**2, 0.01, 0.04)
+    return hair * natural * grown * uncovered * maps.ramp(crown.sum() / patch.unit**2, 0.004, 0.012)
 
 
-def _beard(patch: Patch, regions: Regions, colour: Planes, cheeks: Planes, shade: Planes | float) -> Planes:
+def _beard(patch: Patch, regions: Regions, colour: Map, cheeks: Map, shade: Map | float) -> Map:
     """What is rough and not red about the jaw, as a shadow is not, and has the `shade` that is looked for."""
     light = np.log(patch.light + 0.05)
     rough = maps.ramp(patch.blur(abs(light - patch.blur(light, 0.008)).clip(max=0.1), 0.02), 0.02, 0.045)
@@ -70,10 +70,11 @@ def _beard(patch: Patch, regions: Regions, colour: Planes, cheeks: Planes, shade
     jaw = maps.ramp(patch.shares.imag + 0.3 * abs(patch.shares.real - 0.5), 0.58, 0.64)
     jaw *= regions.face(0.01) * (1 - regions.lips()) * (1 - regions.nostrils())
     beard = shade * rough * dull * jaw
-    return beard * maps.ramp(maps.mean_within(beard, jaw), 0.1, 0.22)
+    moustache = maps.mean_within(beard, jaw * _zone(patch, (0.03, 0.15), (0.58, 0.68)))
+    return beard * maps.ramp(np.maximum(maps.mean_within(beard, jaw), moustache / 2), 0.1, 0.2)
 
 
-def _strands(patch: Patch, hair: Planes) -> Planes:
+def _strands(patch: Patch, hair: Map) -> Map:
     """Noise of unit spread, combed along the hair (line integral convolution; Cabral and Leedom, 1993)."""
     down, across = np.gradient(np.log(patch.blur(patch.light, 0.002) + 0.03))
     doubled = (across + 1j * down) ** 2 / (across**2 + down**2 + 1e-3)
@@ -89,30 +90,42 @@ def _strands(patch: Patch, hair: Planes) -> Planes:
     return combed / np.sqrt(maps.blur_within(combed**2, inside.astype(np.float32), 0.04 * patch.unit) + 1e-6)
 
 
-def _warmth(patch: Patch, cheeks: Planes) -> Planes:
+def _warmth(patch: Patch, cheeks: Map) -> Map:
     """The skin's colour at a brightness of 1. Hair takes a little of it, to suit the light or a grey photo."""
     usual = maps.mean_within(patch.rgb, cheeks) + 0.02
     return usual / maps.luma(usual)
 
 
-def _greyed(patch: Patch, hair: Planes, cheeks: Planes, share: float) -> Change:
-    """A `share` of the strands turn white, and keep their light and shade."""
+def _outline(patch: Patch, hair: Map, inside: Map, soft: float) -> tuple[Map, Map]:
+    """Where hair as bright as `inside` meets something brighter, and how much of each pixel it covers there. Such a
+    pixel must lighten by just that share, or the hair gets a rim."""
+    reach = 0.014 + 1.5 * soft
+    near = patch.blur(maps.ramp(hair, 0.3, 0.7), reach)
+    outside = maps.blur_within(patch.light, (1 - near).clip(0) ** 4 + 1e-3, 2 * reach * patch.unit)
+    edge = maps.ramp(near, 0.98, 0.85) * maps.ramp(near, 0.02, 0.25) * maps.ramp(outside - inside, 0.04, 0.15)
+    most = maps.blur_within(hair, hair**2, reach * patch.unit)
+    return edge, most * ((outside - patch.light) / (outside - inside).clip(0.04)).clip(0, 1)
+
+
+def _greyed(patch: Patch, hair: Map, cheeks: Map, share: float, soft: float) -> Change:
+    """A `share` of the strands turn white, and keep their light and shade. `soft` is the photo's blur."""
     white = min(0.66 * np.quantile(patch.light[::4, ::4], 0.99), 0.25 + 1.2 * maps.mean_within(patch.light, cheeks))
     light = np.log(patch.light + 0.03)
-    broad = maps.blur_within(light, hair**2 + 0.003, 0.02 * patch.unit)
+    broad = maps.blur_within(light, hair**2 / (patch.light + 0.1) + 0.003, (0.02 + 2 * soft) * patch.unit)
     shade = (0.55 * (broad - maps.mean_within(light, hair**2))).clip(max=0.15)
-    strands = _strands(patch, hair) * min(1, patch.unit / 220)  # a small photo shows no single strands
+    strands = patch.blur(_strands(patch, hair), soft) * min(1, patch.unit / 220)  # a small photo shows no strands
     own = 0.4 * np.tanh((light - broad) / 0.35 + 0.3) - 0.2
-    own -= 0.3 * maps.ramp(patch.blur(light, 0.004) - broad, 0.2, 0.8)  # skin or wall shows through: not a highlight
-    grey = np.maximum(white * np.exp(shade + own + 0.1 * strands), patch.light)
-    turned = (share * (1 + 0.55 * (1 - share) * strands)).clip(0, 1)
-    lit = patch.light + turned * (grey - patch.light)
-    edited = patch.rgb + hair * (lit * _warmth(patch, cheeks) ** (0.15 * share) - patch.rgb)
-    edited += hair * (1 - share**0.7) * (patch.rgb - patch.light)
-    return patch.change(edited, 1 + 0.6 * hair * share * (white * np.exp(shade - broad) - 1).clip(0, 2.5))
+    edge, covered = _outline(patch, hair, np.exp(broad) - 0.03, soft)
+    grey = white * np.exp(shade + own * (1 - edge) - 0.12 * edge + 0.1 * strands)
+    lift = (1 - edge) * hair * (grey - patch.light).clip(0) + edge * covered * (grey + 0.03 - np.exp(broad)).clip(0)
+    lit = patch.light + lift * (share * (1 + 0.55 * (1 - share) * strands)).clip(0, 1)
+    colour = (patch.rgb - patch.light) * (1 - hair * share**0.7)
+    edited = lit * (1 + hair * (_warmth(patch, cheeks) ** (0.15 * share) - 1)) + colour
+    finer = 0.6 * hair * (1 - edge) * share * (white * np.exp(shade - broad) - 1).clip(0, 2.5)
+    return patch.change(edited, 1 + finer)
 
 
-def _coloured(patch: Patch, hair: Planes, cheeks: Planes, share: float) -> Change:
+def _coloured(patch: Patch, hair: Map, cheeks: Map, share: float) -> Change:
     """Grey moves by `share` towards a brown, since a photo cannot say what colour it once was. Grey hair lets skin and
     wall show through, so only the grey in it darkens, gently, and its highlights least."""
     colour, usual = patch.blur(patch.rgb, 0.012), maps.mean_within(patch.rgb, cheeks)
@@ -125,7 +138,7 @@ def _coloured(patch: Patch, hair: Planes, cheeks: Planes, share: float) -> Chang
     return patch.change(patch.rgb * gain * _warmth(patch, cheeks) ** (0.35 * amount), gain)
 
 
-def change(canvas: Image.Image, square: Square, points: Points, matte: Planes, ages: tuple[float, float]) -> Change:
+def change(canvas: Image.Image, square: Square, points: Points, matte: Map, ages: tuple[float, float]) -> Change:
     """Of the hair, brows and beard. `matte` covers FRAME; `ages` are the photo's and the wanted one."""
     was, will = map(grey_at, ages)
     patch = Patch(canvas, square, np.array(FRAME.corners()), FINEST)
@@ -135,7 +148,7 @@ def change(canvas: Image.Image, square: Square, points: Points, matte: Planes, a
     if will > was:
         light = maps.luma(colour) + 0.05
         dark = maps.ramp(light / maps.mean_within(light, cheeks), 0.85, 0.5)
-        hair = np.maximum(hair, 0.7 * _beard(patch, regions, colour, cheeks, dark) + 0.18 * dark * regions.brows())
-        return _greyed(patch, hair, cheeks, (will - was) / (1.05 - was))
+        hair = np.maximum(hair, 0.7 * _beard(patch, regions, colour, cheeks, dark) + 0.2 * dark * regions.brows())
+        return _greyed(patch, hair, cheeks, (will - was) / (1.05 - was), patch.softness(regions.eyes(0.03)))
     hair = np.maximum(hair * (1 - regions.face(0, 0.1, 0.04)), 0.8 * _beard(patch, regions, colour, cheeks, 1))
     return _coloured(patch, hair, cheeks, (was - will) / (was + 0.15))

@@ -9,10 +9,10 @@ import numpy as np
 from PIL import Image
 
 from manyfaces.editing import maps
+from manyfaces.editing.maps import Map
 from manyfaces.editing.warping import Warp, warped_map
 from manyfaces.models import runtime
 from manyfaces.photo.frame import Points, Square
-from manyfaces.photo.pixels import Planes
 
 Box = tuple[int, int, int, int]
 BAND = 128  # rows of the photo that are changed at a time, to stay in the cache and to share the work
@@ -75,19 +75,28 @@ class Patch:
             Square((square.corner - pixel.corner) / pixel.side, square.side / pixel.side),
         )
         self.unit = abs(self.square.side)  # pixels to the face's width
-        self.rgb: Planes = np.array([np.asarray(band) for band in small.split()], np.float32) / 255
+        self.rgb: Map = np.array([np.asarray(band) for band in small.split()], np.float32) / 255
         self.light = maps.luma(self.rgb)
         self.shares = self.square.shares(maps.grid(*self.size))
 
-    def blur(self, x: Planes, share: float) -> Planes:
+    def blur(self, x: Map, share: float) -> Map:
         return maps.blur(x, share * self.unit)
 
-    def place(self, plane: Planes, warp: Warp = lambda shares: shares, span: float = 1) -> Planes:
+    def softness(self, edges: Map) -> float:
+        """How far the photo is blurred, as a share of the face, by how little more blur flattens a mask of `edges`."""
+        sharp, soft = (
+            maps.mean_within(np.square(np.gradient(x)).sum(0), edges).item() + 1e-12
+            for x in (self.light, self.blur(self.light, 0.012))
+        )
+        spread = 0.012 / math.sqrt(max((sharp / soft) ** 2 - 1, 0.5))
+        return math.sqrt(max(0, spread**2 - (0.7 / self.unit) ** 2))  # even a sharp edge takes most of a pixel
+
+    def place(self, plane: Map, warp: Warp = lambda shares: shares, span: float = 1) -> Map:
         """A square map laid on the patch. `warp` leads from shares of the face to shares of the map, which is `span`
         faces wide."""
         return warped_map(plane, self.size, lambda at: warp(self.square.shares(at)), self.unit * span)
 
-    def change(self, edited: Planes, detail: Planes) -> Change:
+    def change(self, edited: Map, detail: Map) -> Change:
         """How `edited` differs from the patch. `detail` scales what is too fine for the patch."""
         offsets = (edited - self.rgb - (detail - 1) * self.light) * 255
         return Change(self.box, [Image.fromarray(plane.astype(np.float32)) for plane in (detail - 1, *offsets)])

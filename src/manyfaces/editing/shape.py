@@ -18,11 +18,11 @@ UPPER_LIP, LOWER_LIP = [6, 7], [8, 9]
 
 # Landmarks found at the generator's size miss most of how flesh settles and a child's bones grow. These add it, for
 # the middle and the left of the face, in thousandths of its width: from young to old, and from a child to an adult.
-SAG = {4: 8j, 5: 5j, 6: 14j, 7: 8j, 8: 8j, 9: -1j, 10: 6j, 11: 4 + 5j, 13: -3 + 7j, 14: 7j, 16: 8j, 17: 4j}
+SAG = {4: 8j, 5: 5j, 6: 14j, 7: 8j, 8: 8j, 9: -1j, 10: 6j, 11: 4 + 5j, 13: -3 + 7j, 14: 10j, 15: -3j, 16: 8j, 17: 4j}
 SAG |= {19: -7 + 5j, 22: -8 + 10j, 23: -20 + 22j, 24: -6 + 10j}
-GROWTH = {4: 10j, 5: 10j, 6: 14j, 7: 14j, 8: 14j, 9: 14j, 10: 42j, 11: 9, 13: -6 + 14j, 14: 4 + 5j, 15: 3 - 4j}
-GROWTH |= {16: 5 + 8j, 17: 10j, 18: 10j, 19: -6 + 8j, 20: 12, 21: 14, 22: 8 + 16j, 23: -4 + 30j, 24: -6 + 38j}
-STAGES = [(SAG, [28, 50, 75, 90], [0, 0.45, 1, 1.2]), (GROWTH, [2, 8, 14, 20], [-0.4, 0, 0.65, 1])]
+GROWTH = {4: 10j, 5: 10j, 6: 14j, 7: 14j, 8: 14j, 9: 14j, 10: 42j, 11: 12, 13: -9 + 14j, 14: 5 + 8j, 15: 4 - 6j}
+GROWTH |= {16: 5 + 8j, 17: 10j, 18: 10j, 19: -10 + 8j, 20: 12, 21: 14, 22: 8 + 16j, 23: -10 + 32j, 24: -12 + 40j}
+STAGES = [(SAG, [28, 50, 75, 90], [0, 0.55, 1.35, 1.6]), (GROWTH, [2, 8, 14, 20], [-0.4, 0, 0.65, 1])]
 
 
 def _ageing(now: float, age: float) -> Points:
@@ -57,7 +57,7 @@ def reshape(canvas: Image.Image, square: Square, points: Points, shift: Points) 
         def source(at: Points) -> Points:
             shares = square.shares(at := at + complex(*band[:2]))
             at = at + (back(shares) - shares) * square.side * maps.ramp(abs(shares - MIDDLE), REACH, 0.75 * REACH)
-            return at.real.clip(0, canvas.width) + 1j * at.imag.clip(0, canvas.height)
+            return at.real.clip(0, canvas.width - 0.001) + 1j * at.imag.clip(0, canvas.height - 0.001)
 
         size = band[2] - band[0], band[3] - band[1]
         return warped(canvas, size, source, abs(square.side) / 32, Image.Resampling.BICUBIC)

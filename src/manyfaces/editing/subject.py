@@ -52,13 +52,23 @@ class Subject:
         self.source = marking.GENERATED if portrait else marking.FROM_PHOTO
         self.record = {"model": models["editor"].id, **portrait, "from_age": self.age}
 
+    def tile(self, photo: Photo, size: int) -> Image.Image:
+        """The head in this photo or in an edit of it. Where the head frame runs past the edge, it is made to fit."""
+        frame, (width, height) = HEAD.over(*self.face.anchors), photo.pixels.size
+        if not all(0 <= c.real <= width and 0 <= c.imag <= height for c in frame.corners()):
+            half, middle = min(abs(frame.side), width, height) / 2, frame.corner + frame.side * (0.5 + 0.5j)
+            middle = complex(np.clip(middle.real, half, width - half), np.clip(middle.imag, half, height - half))
+            side = 2 * half * 1j ** round(np.angle(frame.side) / (np.pi / 2))
+            frame = Square(middle - side * (0.5 + 0.5j), side)
+        return on_white(photo.cut(frame, size))
+
     def closer(self, size: int) -> "Subject":
         """The same face in a copy of only its head, which is at most about `size` pixels wide."""
         head, closer = HEAD.over(*self.face.anchors), copy.copy(self)
         box = box_around(head.pixels(AROUND_HEAD), self.photo.pixels.size)
         small, pixel = shrunk(self.photo.pixels, box, size / abs(head.side))
         closer.photo = replace(self.photo, pixels=small, layered=None)
-        closer.face = replace(self.face, points=pixel.shares(self.face.points))
+        closer.face = replace(self.face, points=pixel.shares(self.face.points).astype(complex))
         closer.square = closer.face.square
         return closer
 

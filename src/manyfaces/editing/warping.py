@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image
 
-from manyfaces.editing.maps import stretched
+from manyfaces.editing.maps import Map, stretched
 from manyfaces.photo.frame import Points
-from manyfaces.photo.pixels import Planes
 
 Warp = Callable[[Points], Points]  # from a place in the result to the place in the source that it shows
 STIFFNESS = 2e-4  # lets landmarks that nearly coincide, as on closed lips, disagree
@@ -38,7 +37,7 @@ def warped(
     return image.transform(size, Image.Transform.MESH, mesh, resample)
 
 
-def warped_map(plane: Planes, size: tuple[int, int], warp: Warp, across: float) -> Planes:
+def warped_map(plane: Map, size: tuple[int, int], warp: Warp, across: float) -> Map:
     """As `warped`, for a square map and a warp that ends in shares of its side. It will lie `across` pixels wide."""
     side = max(2, round(across))
     source = Image.fromarray(stretched(plane, (side, side)))

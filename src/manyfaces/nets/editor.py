@@ -51,9 +51,9 @@ class Editor(Network):
         return (torch.arange(AGE_BINS, device=device) + 0.5) * BIN_YEARS
 
     def age(self, face: Tensor) -> Tensor:
-        """In years, from the face and its mirror image."""
-        logits = self(torch.cat([face, face.flip(3)]))[0].unflatten(0, (2, -1)).mean(0)
-        return logits.softmax(1) @ self.bins(face.device)
+        """The median, in years, of what the face and its mirror image suggest."""
+        chances = self(torch.cat([face, face.flip(3)]))[0].unflatten(0, (2, -1)).mean(0).softmax(1)
+        return BIN_YEARS * (1 + (0.5 - chances.cumsum(1)) / (chances + 1e-9)).clamp(0, 1).sum(1)
 
     def complete(self, face: Tensor, given: Tensor) -> Tensor:
         """Whole condition vectors, with one face's guessed parts put in among the given ones."""

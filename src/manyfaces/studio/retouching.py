@@ -9,7 +9,6 @@ from manyfaces.editing.asking import FROM_AGES, Order
 from manyfaces.editing.drawing import layout_of
 from manyfaces.models.folder import Model
 from manyfaces.output import marking
-from manyfaces.photo.frame import HEAD, on_white
 from manyfaces.studio import replies
 from manyfaces.studio.sitting import control
 
@@ -25,8 +24,8 @@ def controls(editor: Model) -> list[dict[str, Any]]:
 def before_and_after(photo: bytes, order: Order) -> dict[str, Any]:
     """The head alone, which is quicker to edit than the whole photo."""
     subject, _ = order.subject(photo, head=SHOWN)
-    (result,), head = order.results(subject), HEAD.over(*subject.face.anchors)
-    before, after = (on_white(one.cut(head, SHOWN)) for one in (subject.photo, result.photo))
+    (result,) = order.results(subject)
+    before, after = (subject.tile(one, SHOWN) for one in (subject.photo, result.photo))
     return {
         "before": replies.plain(before),
         "after": replies.inline(marking.mark(after, result.source, result.record), "JPEG"),
