@@ -23,9 +23,7 @@ def edit(
     views: Annotated[bool, Option("--views", help="Also write the five views of the result.")] = False,
     hair: Annotated[bool, Option(help="Grey the hair with age, or darken it with youth.")] = True,
     face: options.Face = 1,
-    model: Annotated[
-        list[Path] | None, Option(metavar="DIR", help="An editor, finder, matte or view model; may be repeated.")
-    ] = None,
+    model: options.EditModels = None,
     force: options.Force = False,
 ) -> None:
     """Make the face in a photo older or younger, or change its smile."""

@@ -174,3 +174,26 @@ def views(
         models = [folder.load("views", path) for path in (model, *(baseline or []))]
         figures, shown = views.evaluate(store, models, bench, people)
     say(f"wrote {report.write(output, 'views', figures, render(figures, shown if real_faces else []), force)}")
+
+
+@evaluate.command()
+def edit(
+    store: Annotated[Path, Argument(metavar="STORE", help="From `prepare`, with held-out faces of known age.")],
+    output: Output = REPORT,
+    model: options.EditModels = None,
+    people: Annotated[int, Option(metavar="N", min=1, help="The most held-out faces to age.")] = 300,
+    judge: JudgeFolder = None,
+    recogniser: RecogniserFile = None,
+    real_faces: RealFaces = True,
+    force: options.Force = False,
+) -> None:
+    """An editor on held-out adults aged by 30 years: the same people, and of the age asked for?"""
+    from manyfaces.editing.asking import KINDS
+    from manyfaces.evaluation import edits, report
+    from manyfaces.evaluation.judge import Judge
+    from manyfaces.evaluation.pages.edits import render
+    from manyfaces.turning import choose_models
+
+    with _bench(output, force, "pixels", recogniser) as bench:
+        figures, shown = edits.evaluate(store, choose_models(model, KINDS), Judge(judge), bench, people)
+    say(f"wrote {report.write(output, 'edit', figures, render(figures, shown if real_faces else []), force)}")

@@ -21,6 +21,9 @@ Others = Annotated[
 ModelFolder = Annotated[
     Path | None, Option("--model", metavar="DIR", help="A model folder to use, not the embedded one.")
 ]
+EditModels = Annotated[
+    list[Path] | None, Option(metavar="DIR", help="An editor, finder, matte or view model; may be repeated.")
+]
 Face = Annotated[int, Option(metavar="N", help="Which face: 1 is the largest, 2 the next.")]
 Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
 
