@@ -16,6 +16,8 @@ from manyfaces.nets.generator import Generator  # noqa: E402
 from manyfaces.nets.pix2pix import UNet  # noqa: E402
 from manyfaces.training.conditions import translation  # noqa: E402
 
+EMBEDDED_KINDS = sorted(path.name for path in folder.EMBEDDED.iterdir())
+
 
 @pytest.fixture(autouse=True)
 def seeded():
@@ -58,7 +60,7 @@ def test_the_turner_turns_as_the_pilots_does_with_its_weights(shared, photo):
 
 
 @torch.no_grad()
-@pytest.mark.parametrize("kind", ["portraits", "views", "finder", "matte"])
+@pytest.mark.parametrize("kind", EMBEDDED_KINDS)
 def test_each_embedded_graph_computes_what_its_network_does(kind):
     model = folder.load(kind)
     graphs = restore(model).eval().graphs()
@@ -71,7 +73,7 @@ def test_each_embedded_graph_computes_what_its_network_does(kind):
             np.testing.assert_allclose(a.astype(float), b.float(), atol=1 if a.dtype == np.uint8 else 2e-3)
 
 
-@pytest.mark.parametrize("kind", ["portraits", "views", "finder", "matte"])
+@pytest.mark.parametrize("kind", EMBEDDED_KINDS)
 def test_embedded_models_are_small_and_say_where_they_came_from(kind):
     model = folder.load(kind)
     assert sum(path.stat().st_size for path in model.folder.iterdir()) < 25e6
