@@ -47,7 +47,13 @@ def time_page(page: Page) -> None:
 
     steps = range(REPEATS)
     report("slider to portrait", "#controls-age", [31 + n for n in steps], "#portrait", settle=True)
-    report("slider to portrait, while the grid is drawn", "#controls-yaw", [1 + n for n in steps], "#portrait", settle=False)
+    report(
+        "slider to portrait, while the grid is drawn",
+        "#controls-yaw",
+        [1 + n for n in steps],
+        "#portrait",
+        settle=False,
+    )
     report("new face to first grid tile", "#new-face", [None] * REPEATS, "#grid img", settle=True)
     report("new face to last grid tile", "#new-face", [None] * 3, "#grid tbody tr:last-child td:last-child img", True)
 

@@ -1,4 +1,4 @@
-"""What an earlier release stored still opens whole. Each archive in `stored/` is frozen: add another, never rewrite one.
+"""What an earlier release stored still opens whole. The archives in `stored/` are frozen: add one, never rewrite one.
 
 An archive holds a store of drawn faces, a paused run on it with its model, and a portrait, a data set and a study made
 with that model. The study's answers are scripted.

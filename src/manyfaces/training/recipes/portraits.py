@@ -36,7 +36,7 @@ class PortraitRecipe(Recipe):
         latent: int,
         mapping: int,
     ) -> None:
-        """`channels` runs from 4 px to 512 px. A model to `start` from keeps its widths and, unless afresh, conditions."""
+        """`channels` runs from 4 px to 512 px. A `start` model keeps its widths and, unless afresh, its conditions."""
         super().__init__(settings, machine, start)
         store = Store(settings.store)
         self.data_id, self.data_sources = store.id, store.sources
