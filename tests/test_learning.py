@@ -50,10 +50,12 @@ def test_the_conditioned_attributes_appear(portraits):
     for seed in range(4):
         grid = manyfaces.grid(seed, variety=0.3, model=portraits / "model")
         assert list(grid) == ["male_white", "male_black", "female_white", "female_black"]
-        assert all((redness(face) > 80) if "female" in name else (redness(face) < -80) for name, face in grid.items())
-        assert all(
-            (lightness(face) > 170) if "white" in name else (lightness(face) < 110) for name, face in grid.items()
-        )
+        for race in ("white", "black"):
+            woman, man = (redness(grid[f"{sex}_{race}"]) for sex in ("female", "male"))
+            assert woman > 0 > man and woman - man > 200  # 400 in the data
+        for sex in ("male", "female"):
+            light, dark = (lightness(grid[f"{sex}_{race}"]) for race in ("white", "black"))
+            assert light > 140 > dark and light - dark > 80  # 160 in the data
 
 
 def test_a_model_refuses_what_its_data_did_not_hold(portraits):

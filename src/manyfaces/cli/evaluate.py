@@ -195,5 +195,5 @@ def edit(
     from manyfaces.turning import choose_models
 
     with _bench(output, force, "pixels", recogniser) as bench:
-        figures, shown = edits.evaluate(store, choose_models(model, KINDS), Judge(judge), bench, people)
+        figures, shown = edits.evaluate(store, choose_models([*(model or [])], KINDS), Judge(judge), bench, people)
     say(f"wrote {report.write(output, 'edit', figures, render(figures, shown if real_faces else []), force)}")

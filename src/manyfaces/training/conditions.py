@@ -92,7 +92,7 @@ def translation(new: Layout, old: Layout) -> tuple[NDArray[np.float32], NDArray[
     What only `old` has is held at its mean over the grid, and what only `new` has is ignored.
     """
     matrix = np.zeros((new.width, old.width), np.float32)
-    offset = np.mean([old.encode(old.complete(0, cell)) for cell in old.cells()], 0, np.float32)
+    offset = np.stack([old.encode(old.complete(0, cell)) for cell in old.cells()]).mean(0)
     for name in new.conditions.keys() & old.conditions.keys():
         ours, theirs = new.conditions[name], old.conditions[name]
         part = matrix[new.slices[name], old.slices[name]]

@@ -20,7 +20,6 @@ class Machine:
             torch.backends.cudnn.benchmark = True
             self.bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
         else:
-            torch.set_flush_denormal(True)
             self.bf16 = any(torch.cpu.get_capabilities().get(unit) for unit in ("avx512_bf16", "amx_bf16"))
         if self.processes > 1 and not dist.is_initialized():
             dist.init_process_group("cpu:gloo,cuda:nccl" if self.gpu else "gloo")

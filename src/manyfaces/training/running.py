@@ -83,6 +83,7 @@ def train(settings: Settings, run: Path, stop_after: int | None = None, save_eve
         raise OutputError(f"{run} holds other files; a run needs a folder of its own")
     machine = Machine()
     try:
+        torch.set_flush_denormal(True)  # a CPU is many times slower on them
         recipe = build(settings, machine)
         state = loop.resume(recipe, run)
         machine.largest(0)  # every process has looked for a checkpoint before one is written
@@ -93,6 +94,7 @@ def train(settings: Settings, run: Path, stop_after: int | None = None, save_eve
                 checkpoint.save(saved, recipe, state)
         loop.spend(recipe, run, state, stop_after, save_every)
     finally:
+        torch.set_flush_denormal(False)
         machine.close()
     if not machine.leads:
         return None
