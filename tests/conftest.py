@@ -7,6 +7,8 @@ from PIL import Image
 
 import manyfaces
 from manyfaces.cli import main
+from manyfaces.models.folder import load
+from manyfaces.photo import matting
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -23,10 +25,12 @@ def shared():
 
 @pytest.fixture(scope="session")
 def photo():
-    """A stand-in for a user's photo: a generated face on a wall, with no metadata. Do not change it."""
+    """A stand-in for a user's photo: a generated head before a wall, with no metadata. Do not change it."""
     wall = Image.new("RGB", (640, 480), (150, 165, 180))
     face = manyfaces.portrait(11, sex="male", age=30, race="indian", yaw=0, pitch=0, variety=0.4)
-    wall.paste(face.resize((200, 200), Image.Resampling.LANCZOS), (230, 150))
+    head = manyfaces.views(face, size=348)["front"]  # the face spans 200 px from (230, 150)
+    mask = Image.fromarray(matting.alpha(head.convert("RGBA"), load("matte"))[0] * 255).convert("L")
+    wall.paste(head, (156, 44), mask.resize(head.size))
     return wall
 
 

@@ -72,7 +72,8 @@ def tiny(tmp_path_factory):
 def test_one_identity_is_24_labelled_cells(run, tmp_path):
     assert run("dataset", "--identities", 1, "-o", "set").out.startswith("set is complete (identities: 1, images: 24)")
     rows = rows_of(tmp_path / "set")
-    assert ",".join(rows[0]) == "file_name,identity,seed,sex,age_group,age,race,yaw,pitch,smile,variety,model"
+    columns = "file_name,identity,seed,sex,age_group,age,race,yaw,pitch,smile,glasses,beard,variety,model"
+    assert ",".join(rows[0]) == columns
     assert len({(row["sex"], row["age_group"], row["race"]) for row in rows}) == len(rows) == 24
     others = {"README.md", "overview.png", "manyfaces.json", "train/metadata.csv"}
     assert contents(tmp_path / "set").keys() == others | {f"train/{row['file_name']}" for row in rows}

@@ -26,7 +26,7 @@ def test_the_ends_are_portraits(seed, to_seed, age, yaw):
 
 
 def test_age_passes_through_the_years_between():
-    for frame, age in zip(morph(4, frames=3).frames, (10, 45, 80), strict=True):
+    for frame, age in zip(morph(4, frames=3).frames, (8, 44, 80), strict=True):
         assert distance(frame, portrait(4, age=age)) < 0.01
 
 

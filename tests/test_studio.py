@@ -30,6 +30,7 @@ from manyfaces.turning import NAMES
 from manyfaces.web import server
 
 FACE = {"seed": 11, "sex": "male", "age": 30, "race": "indian", "yaw": 0, "pitch": 0, "smile": 0.25, "variety": 0.4}
+FACE |= {"glasses": 0, "beard": 0}
 
 
 def serving(*models):
@@ -117,7 +118,7 @@ def test_another_model_has_its_own_controls_and_command(run, tmp_path):
     with serving(other_model(tmp_path), folder.EMBEDDED / "views") as client:
         controls = client.get("api/about").json()["portraits"]["controls"]
         face = client.get("api/portrait", params={"grin": 0.9, "yaw": -7.5}).json()
-    assert [control["name"] for control in controls] == ["sex", "age", "region", "yaw", "grin", "variety"]
+    assert " ".join(control["name"] for control in controls) == "sex age region yaw grin glasses beard variety"
     assert run(*shlex.split(face["command"])[1:], "-o", "again.png").code == 0
     assert_same(face["image"], opened((tmp_path / "again.png").read_bytes()))
 
