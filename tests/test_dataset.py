@@ -245,9 +245,9 @@ def test_views_are_those_of_the_portrait_even_where_the_finder_refuses(tmp_path,
     real, turned = turning.views, []
 
     def refuse_the_second(face):
-        if turned:
-            raise PhotoError("no face was found")
         turned.append(real(face))
+        if len(turned) > 1:
+            raise PhotoError("no face was found")
         return turned[0]
 
     monkeypatch.setattr(turning, "views", refuse_the_second)
@@ -257,8 +257,8 @@ def test_views_are_those_of_the_portrait_even_where_the_finder_refuses(tmp_path,
     for row in filter(lambda row: row["view"], rows):
         with Image.open(tmp_path / "train" / row["file_name"]) as image:
             assert b"/trainedAlgorithmicMedia" in image.info["xmp"] and row["view"].encode() in image.info["xmp"]
-            difference = np.abs(np.asarray(image, int) - turned[0][row["view"]]).mean()
-        assert difference == 0 if row["sex"] == "male" else 0 < difference < 25  # the same head in the same frame
+            difference = np.abs(np.asarray(image, int) - turned[row["sex"] == "female"][row["view"]]).mean()
+        assert difference == 0 if row["sex"] == "male" else 0 < difference < 10  # the same head in the same frame
 
 
 def test_a_plain_background_replaces_only_what_the_matte_leaves(monkeypatch):
