@@ -41,11 +41,10 @@ def network(model: str | None) -> tuple[str, float, float]:
 
 def export(images: int, model: str | None) -> tuple[int, float, float]:
     """The images of a whole export, their rate with the tables and the card included, and the peak memory in MB."""
-    identity = Identity(0, model=model)
-    cells = list(identity.draw(identity.cells().values()))  # loads the model and warms it
     with tempfile.TemporaryDirectory() as folder:
+        cells = dataset(1, f"{folder}/warm-up", model=model).images  # loads the model
         start = time.perf_counter()
-        done = dataset(math.ceil(images / len(cells)), folder, model=model)
+        done = dataset(math.ceil(images / cells), f"{folder}/set", model=model)
         rate = done.images / (time.perf_counter() - start)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return done.images, rate, peak / 1e6

@@ -3,6 +3,7 @@
 import copy
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -54,11 +55,17 @@ class Identity:
     def draw(self, faces: Iterable[Mapping[str, Value]]) -> Iterator[Image.Image]:
         """A marked portrait for each complete set of attributes."""
         faces, inputs = iter(faces), self.inputs()
-        # A CPU is no quicker in batches, and one face at a time cannot depend on its neighbours.
-        while batch := list(itertools.islice(faces, GPU_BATCH if self.model.on_gpu("draw") else 1)):
-            (pixels,) = self.model.run("draw", condition=np.stack([self.layout.encode(a) for a in batch]), **inputs)
-            for attributes, face in zip(batch, pixels, strict=True):
-                yield marking.mark(Image.fromarray(face), marking.GENERATED, self.record(attributes))
+
+        def run(batch: list[Mapping[str, Value]]) -> Any:
+            return self.model.run("draw", condition=np.stack([self.layout.encode(a) for a in batch]), **inputs)[0]
+
+        with ThreadPoolExecutor(self.model.lanes) as pool:
+            while some := list(itertools.islice(faces, GPU_BATCH)):
+                # A CPU is no quicker in batches, and one face at a time cannot depend on its neighbours.
+                batches = [some] if self.model.on_gpu("draw") else [[face] for face in some]
+                drawn = pool.map(run, batches) if self.model.lanes > 1 else map(run, batches)
+                for attributes, face in zip(some, itertools.chain.from_iterable(drawn), strict=True):
+                    yield marking.mark(Image.fromarray(face), marking.GENERATED, self.record(attributes))
 
     def inputs(self) -> dict[str, Any]:
         """The graph's inputs, but for the condition."""

@@ -1,4 +1,4 @@
-"""Writes a set: the networks run in this thread while others encode and write."""
+"""Writes a set: this thread draws while others encode and write."""
 
 import os
 from collections import deque

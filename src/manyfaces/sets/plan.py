@@ -48,6 +48,7 @@ class Plan:
         model: StrPath | None,
     ) -> None:
         self._first = first = Identity(_whole("seed", seed, 0, seeds.LARGEST), variety, model)
+        first.model = first.model.paired  # two faces at once lose less to the writers than one on every core
         self.seed, self.variety, self.model = first.seed, first.variety, first.model
         self.identities = _whole("identities", identities, 1, seeds.LARGEST - self.seed + 1)
         self.design = Design(first.layout, given, _whole("shots", shots, 1, 1000))
