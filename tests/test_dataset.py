@@ -14,6 +14,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from pictures import difference
 from PIL import Image
 
 import manyfaces
@@ -257,8 +258,8 @@ def test_views_are_those_of_the_portrait_even_where_the_finder_refuses(tmp_path,
     for row in filter(lambda row: row["view"], rows):
         with Image.open(tmp_path / "train" / row["file_name"]) as image:
             assert b"/trainedAlgorithmicMedia" in image.info["xmp"] and row["view"].encode() in image.info["xmp"]
-            difference = np.abs(np.asarray(image, int) - turned[row["sex"] == "female"][row["view"]]).mean()
-        assert difference == 0 if row["sex"] == "male" else 0 < difference < 10  # the same head in the same frame
+            gap = difference(image, turned[row["sex"] == "female"][row["view"]])
+        assert gap == 0 if row["sex"] == "male" else 0 < gap < 10  # the same head in the same frame
 
 
 def test_a_plain_background_replaces_only_what_the_matte_leaves(monkeypatch):

@@ -2,10 +2,10 @@ import json
 import shutil
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pictures import difference
 from PIL import Image, ImageSequence
 
 from manyfaces import portrait
@@ -14,7 +14,7 @@ from manyfaces.morphing import morph
 
 
 def distance(one, other):
-    return np.abs(np.asarray(one.convert("RGB"), int) - np.asarray(other.convert("RGB"))).mean()
+    return difference(one.convert("RGB"), other.convert("RGB"))
 
 
 @settings(max_examples=5)
