@@ -1,4 +1,4 @@
-"""Writes a set: this thread draws while others encode and write."""
+"""Writes a set: faces are drawn in order, while other threads encode and write them."""
 
 import os
 from collections import deque
