@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFilter, ImageOps, ImageStat
+from PIL import Image, ImageOps, ImageStat
 
+from manyfaces.data import appearance
 from manyfaces.data.labels import Entry, LeftOut
 from manyfaces.errors import PhotoError
 from manyfaces.models.folder import Model
@@ -70,21 +71,12 @@ def _filled(photo: Photo, square: Square, size: int) -> Image.Image:
     return photo.cut(Square(square.corner + complex(margin, margin), square.side), size).convert("RGB")
 
 
-def _appearance(photo: Photo, square: Square) -> dict[str, float]:
-    """Sharpness, 0 for an ordinary crop and about 1 for a crisp one; and how natural the skin's colour is, 0 or 1."""
-    middle = photo.cut(Square(square.corner + square.side * (0.25 + 0.27j), square.side / 2), 100).convert("RGB")
-    grey = middle.convert("L")
-    fine, mid, coarse = (np.asarray(grey.filter(ImageFilter.GaussianBlur(r)), np.float32) for r in (0.6, 1.2, 4))
-    sharpness = (np.log(((fine - mid).std() + 0.01) / ((mid - coarse).std() + 0.01)) + 1.35) / 0.35
-    red, green, blue = ImageStat.Stat(middle).mean
-    natural = 15 < red - blue < 130 and blue - 6 < green < red - 5 and 100 < np.percentile(fine, 97) < 248
-    return {"sharpness": float(sharpness), "natural": float(natural)}
-
-
 def _cut_face(entry: Entry, photo: Photo, face: Face, size: int) -> CutFace:
     square = face.square
-    measures = {"yaw": face.yaw, "pitch": face.pitch, "smile": face.smile, **_appearance(photo, square)}
-    return CutFace(entry, _filled(photo, square, size), square.shares(face.points).astype(np.complex64), measures)
+    image, points = _filled(photo, square, size), square.shares(face.points).astype(np.complex64)
+    measures = {"yaw": face.yaw, "pitch": face.pitch, "smile": face.smile, **appearance.quality(photo, square)}
+    measures |= {"padded": appearance.padded(photo.pixels.size, square), "spot": appearance.spot(image, points)}
+    return CutFace(entry, image, points, measures)
 
 
 def face(entry: Entry, models: Mapping[str, Model], size: int) -> list[CutFace | CutHeads | LeftOut]:

@@ -19,7 +19,7 @@ from manyfaces.photo.landmarks import POINT_COUNT
 FORMAT = 1
 INDEX, LEFT_OUT = "store.json", "left-out.csv"
 WORDS = ["name", "person", "split", "sex", "race"]
-NUMBERS = ["age", *WORN, "yaw", "pitch", "smile", "sharpness", "natural"]
+NUMBERS = ["age", *WORN, "yaw", "pitch", "smile", "sharpness", "natural", "padded", "spot"]
 _COLUMNS = {"faces": WORDS + NUMBERS, "heads": ["name", "person", "split", "mirrored"], "left-out": ["name", "reason"]}
 
 

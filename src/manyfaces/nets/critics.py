@@ -96,8 +96,9 @@ class FeatureCritic(nn.Module):
             )
             for n, stride in zip(WIDTHS[1:], (2, 1, 1), strict=True)
         )
+        wide = max(48, width // 2)
         self.namer = nn.Sequential(
-            conv(WIDTHS[-1], 48, 1), nn.SiLU(), nn.AdaptiveAvgPool2d(4), nn.Flatten(), nn.Linear(48 * 16, condition)
+            conv(WIDTHS[-1], wide, 1), nn.SiLU(), nn.AdaptiveAvgPool2d(4), nn.Flatten(), nn.Linear(wide * 16, condition)
         )
 
     def forward(self, features: Sequence[Tensor], condition: Tensor) -> tuple[list[Tensor], Tensor]:

@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from manyfaces.models.folder import CARD, FORMAT, WEIGHTS, Model
 from manyfaces.nets.classifiers import Judge
 from manyfaces.nets.editor import Editor
+from manyfaces.nets.enlarger import Enlarger
 from manyfaces.nets.finder import Finder
 from manyfaces.nets.generator import Generator
 from manyfaces.nets.matte import Matte
@@ -26,7 +27,7 @@ from manyfaces.nets.turner import Turner
 from manyfaces.output import files
 
 ARCHITECTURES: dict[str, type[Network]] = {
-    net.__name__: net for net in (Editor, Finder, Generator, Judge, Matte, Pix2Pix, Turner)
+    net.__name__: net for net in (Editor, Enlarger, Finder, Generator, Judge, Matte, Pix2Pix, Turner)
 }
 
 

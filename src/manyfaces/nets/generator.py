@@ -30,14 +30,31 @@ class Dense(nn.Module):
         return F.linear(x, self.weight * self.gain, self.bias * self.rate)
 
 
+def _blur(place: Tensor) -> Tensor:
+    """[1, 3, 3, 1] at places 0 to 3, and 0 elsewhere, with the gain of 2 that doubling a side needs."""
+    return (1 - (place - 1.5).abs() / 2).clamp(min=0)
+
+
 def blur_kernel(x: Tensor) -> Tensor:
-    """[1, 3, 3, 1] each way, for each channel of x, with the gain of 4 that doubling the size needs."""
-    taps = torch.tensor([0.25, 0.75, 0.75, 0.25], dtype=x.dtype, device=x.device)
+    """The blur, both ways, for each channel of x."""
+    taps = _blur(torch.arange(4.0, device=x.device)).to(x.dtype)
     return torch.outer(taps, taps).expand(x.shape[1], 1, 4, 4)
+
+
+def up_convolve_at_once(x: Tensor, kernel: Tensor) -> Tensor:
+    """`up_convolve` with the blur folded into the kernel: more sums but fewer passes over memory, as suits a GPU."""
+    n, _, size, _ = x.shape
+    steps = torch.arange(3.0, device=x.device)
+    spread = _blur(4 + steps[:2, None, None] - 2 * steps[:, None] - steps)  # [pixel of a pair, new tap, old tap]
+    folded = torch.einsum("oikl,atk,bul->aboitu", kernel, spread, spread).flatten(0, 2)
+    blocks = F.conv2d(x, folded, padding=1).permute(0, 2, 3, 1).unflatten(3, (2, -1))
+    return blocks.transpose(2, 3).reshape(n, 2 * size, 2 * size, -1).permute(0, 3, 1, 2)
 
 
 def up_convolve(x: Tensor, kernel: Tensor) -> Tensor:
     """A transposed convolution of stride 2, blurred."""
+    if x.is_cuda:
+        return up_convolve_at_once(x, kernel)
     if not torch.compiler.is_exporting():
         x = F.conv_transpose2d(x, kernel.transpose(0, 1), stride=2)
         return F.conv2d(x, blur_kernel(x), padding=1, groups=x.shape[1])
@@ -92,8 +109,12 @@ class ToRGB(nn.Module):
     def forward(self, x: Tensor, w: Tensor) -> Tensor:
         n, width, size, _ = x.shape
         mix = self.affine(w)[:, None] * (self.weight / math.sqrt(width))
-        # One product, in the order that suits the memory layout.
-        rgb = mix @ x.flatten(2) if torch.compiler.is_exporting() else (x.permute(0, 2, 3, 1).flatten(1, 2) @ mix.mT).mT
+        if torch.compiler.is_exporting():
+            rgb = mix @ x.flatten(2)
+        elif torch.compiler.is_compiling():  # fuses with the layer before, where so thin a product would crawl
+            rgb = torch.stack([(x.float() * colour[:, :, None, None]).sum(1) for colour in mix.unbind(1)], 1)
+        else:
+            rgb = (x.permute(0, 2, 3, 1).flatten(1, 2) @ mix.mT).mT
         return rgb.float().reshape(n, 3, size, size) + self.bias[:, None, None]
 
 

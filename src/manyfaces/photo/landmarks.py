@@ -18,4 +18,5 @@ POINT_UNIT = 0.1  # of the frame's side, measured from its centre
 # Points: between the eyes, between the mouth corners, 9 down the middle of the face, 14 on the image's left,
 # and their 14 mirror images.
 POINT_COUNT = 39
+BRIDGE = 3  # the top of the nose
 MIRRORED = np.r_[0:11, 25:39, 11:25]

@@ -20,6 +20,7 @@ _NUMBERS = [
     *(Number(name, 1, usual=(0, 0), limits=(0, 1)) for name in WORN),
 ]
 _HIDDEN = [Number("sharpness", 1, usual=(0.6, 0.6)), Number("posed", 1, usual=(1, 1))]
+_FLAWS = [Number("padded", 1, usual=(0, 0)), Number("spot", 1, usual=(0, 0))]  # a store need not have these
 
 
 def _category(name: str, offered: list[str], values: NDArray[Any], extra: tuple[str, ...] = ()) -> list[Condition]:
@@ -62,7 +63,8 @@ def full_layout(labels: Labels) -> Layout:
         limits = _within(values, number.limits, 1 if number.unit > 1 else 0.1)
         low, high = np.clip(number.usual, *limits).tolist()
         conditions.append(Number(number.name, number.unit, (low, high), limits))
-    return Layout(conditions + _HIDDEN)
+    flaws = [flaw for flaw in _FLAWS if np.isfinite(labels.get(flaw.name, np.nan)).any()]
+    return Layout(conditions + _HIDDEN + flaws)
 
 
 def encode(layout: Layout, labels: Labels) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:

@@ -1,12 +1,14 @@
-"""The fast recipes' contest between a generator and its two discriminators."""
+"""The contest between a generator and its two discriminators."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from manyfaces.nets.critics import FeatureCritic, QualityCritic
+from manyfaces.nets.layers import channels_last
 from manyfaces.nets.resnet import ResNet
 from manyfaces.training.recipe import Recipe
 
@@ -23,7 +25,10 @@ class Perceiver:
         self.net = net.requires_grad_(False).to(
             self.machine.device, torch.bfloat16 if self.machine.bf16 else torch.float32
         )
-        self.features = self.machine.compile(self._features)
+        self._compiled = recipe.compile(self._features)
+
+    def features(self, image: Tensor) -> list[Tensor]:
+        return self._compiled(channels_last(image))
 
     def _features(self, image: Tensor) -> list[Tensor]:
         with self.machine.autocast():
@@ -42,27 +47,46 @@ def unit(gradient: Tensor) -> Tensor:
     return gradient / (gradient.flatten(1).norm(dim=1).mean() + 1e-12)
 
 
+@contextmanager
+def frozen(net: nn.Module) -> Iterator[None]:
+    """Spares a compiled backward pass the gradients of the weights."""
+    net.requires_grad_(False)
+    try:
+        yield
+    finally:
+        net.requires_grad_(True)
+
+
 class Quality:
     """The primary discriminator, with the non-saturating loss and lazy R1."""
 
     def __init__(self, recipe: Recipe, net: QualityCritic, gamma: float) -> None:
         self.net, self.gamma, self.machine = net, gamma, recipe.machine
         self.learner = recipe.learn("quality", net, (0.0, 0.99))
-        self.score = self.machine.compile(net.forward)
+        self.score = recipe.compile(net.forward)
 
-    def learn(self, real: Tensor, fake: Tensor, condition: Tensor, step: int, rate: float) -> Tensor:
+    def learn(
+        self,
+        real: Tensor,
+        fake: Tensor,
+        condition: Tensor,
+        penalise: bool,
+        rate: float | Tensor,
+        asked: Tensor | None = None,
+    ) -> Tensor:
+        """`asked` holds the fakes' conditions, where they are not the real images'."""
         with self.machine.autocast():
             loss = (
                 F.softplus(-self.score(real, condition)).mean()
-                + F.softplus(self.score(fake.detach(), condition)).mean()
+                + F.softplus(self.score(fake.detach(), condition if asked is None else asked)).mean()
             )
             half = (len(real) + 1) // 2
-            penalty = self.net.r1(real[:half], condition[:half]) * self.gamma * R1_EVERY if step % R1_EVERY == 0 else 0
+            penalty = self.net.r1(real[:half], condition[:half]) * self.gamma * R1_EVERY if penalise else 0
         self.learner.descend(loss + penalty, rate)
         return loss
 
     def loss(self, fake: Tensor, condition: Tensor) -> Tensor:
-        with self.machine.autocast():
+        with self.machine.autocast(), frozen(self.net):
             return F.softplus(-self.score(fake, condition)).mean()
 
 
@@ -72,12 +96,19 @@ class Auxiliary:
     def __init__(self, recipe: Recipe, condition: int, width: int) -> None:
         self.net, self.machine = FeatureCritic(condition, width), recipe.machine
         self.learner = recipe.learn("auxiliary", self.net, (0.0, 0.99))
-        self.judge = self.machine.compile(self.net.forward)
+        self.judge = recipe.compile(self.net.forward)
 
-    def learn(self, real: list[Tensor], fake: list[Tensor], condition: Tensor, naming: Naming | None = None) -> Tensor:
+    def learn(
+        self,
+        real: list[Tensor],
+        fake: list[Tensor],
+        condition: Tensor,
+        naming: Naming | None = None,
+        asked: Tensor | None = None,
+    ) -> Tensor:
         both = [torch.cat([a, b.detach()]) for a, b in zip(real, fake, strict=True)]
         with self.machine.autocast():
-            scores, logits = self.judge(both, condition.repeat(2, 1))
+            scores, logits = self.judge(both, torch.cat([condition, condition if asked is None else asked]))
         n = len(condition)
         loss = torch.stack([F.relu(1 - s[:n]).mean() + F.relu(1 + s[n:]).mean() for s in scores]).sum()
         self.learner.descend(loss + naming(logits[:n]).mean() if naming else loss, 5e-4)
@@ -92,6 +123,6 @@ class Auxiliary:
 
     def loss(self, fake: list[Tensor], condition: Tensor) -> tuple[Tensor, Tensor]:
         """The generator's adversarial loss, and the logits of its faces' attributes."""
-        with self.machine.autocast():
+        with self.machine.autocast(), frozen(self.net):
             scores, logits = self.judge(fake, condition)
         return -torch.stack([score.mean() for score in scores]).sum(), logits

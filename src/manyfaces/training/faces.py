@@ -14,6 +14,7 @@ from manyfaces.errors import DataError
 from manyfaces.nets.layers import resize
 from manyfaces.photo.landmarks import MIRRORED
 from manyfaces.training import conditions, spoil
+from manyfaces.training.machine import send
 
 
 class Batch(NamedTuple):
@@ -47,14 +48,14 @@ class Faces:
         self._cumulative = np.cumsum(weights / np.sqrt(np.bincount(cell, weights)[cell] + 1e-9))
 
     def take(self, picks: NDArray[np.intp], mirror: NDArray[np.bool_]) -> Batch:
-        images = resize(spoil.signed(torch.from_numpy(self.store.faces[self.rows[picks]]).to(self.device)), self.size)
-        images = torch.where(torch.from_numpy(mirror).to(self.device)[:, None, None, None], images.flip(3), images)
+        images = resize(spoil.signed(send(self.store.faces[self.rows[picks]], self.device)), self.size)
+        images = torch.where(send(mirror, self.device)[:, None, None, None], images.flip(3), images)
         vectors, points = self.vectors[picks], self.store.points[self.rows[picks]] - (0.5 + 0.5j)
         points[mirror] = -points[mirror][:, MIRRORED].conj()
         if "yaw" in self.layout.slices:
             vectors[mirror, self.layout.slices["yaw"]] *= -1
         rest = (vectors, self.known[picks], points.view(np.float32))
-        return Batch(images, *(torch.from_numpy(x).float().to(self.device) for x in rest))
+        return Batch(images, *(send(x, self.device).float() for x in rest))
 
     def pick(self, rng: np.random.Generator, count: int) -> NDArray[np.intp]:
         return np.searchsorted(self._cumulative, rng.random(count) * self._cumulative[-1], "right")

@@ -13,6 +13,7 @@ from manyfaces.nets.layers import resize
 from manyfaces.nets.turner import FRONT, Turner, feather, warp
 from manyfaces.photo.frame import FACE, HEAD
 from manyfaces.training import spoil
+from manyfaces.training.machine import send
 
 
 class Sittings:
@@ -27,7 +28,7 @@ class Sittings:
 
     def take(self, picks: np.typing.NDArray[np.intp], views: np.typing.NDArray[np.intp]) -> Tensor:
         """`views` is [n, k]: which of the five to take of each sitting."""
-        heads = spoil.signed(torch.from_numpy(self.store.heads[self.rows[picks][:, None], views]).to(self.device))
+        heads = spoil.signed(send(self.store.heads[self.rows[picks][:, None], views], self.device))
         return resize(heads.flatten(0, 1), self.size).unflatten(0, views.shape)
 
 
@@ -52,6 +53,9 @@ class Crowd:
         # For each view, how much of each pixel the frontal photo shows.
         seen = self.ellipse(0.42, 0.57, 0.17, 0.24, 5), self.ellipse(0.31, 0.56, 0.1, 0.2, 3) * 0.15, self.oval
         self.visible = torch.cat(seen)
+        # Towards the ear the flow draws the photo out into streaks, which a target must not teach.
+        near = self.ellipse(0.36, 0.59, 0.23, 0.31, 4), self.ellipse(0.27, 0.58, 0.17, 0.27, 2.5)
+        self.unstretched = torch.cat([*near, torch.ones_like(self.oval)])
 
     def ellipse(self, x: float, y: float, across: float, down: float, edge: float) -> Tensor:
         return ((1 - torch.hypot((self.x - x) / across, (self.y - y) / down)) * edge).clamp(0, 1)
@@ -69,8 +73,8 @@ class Crowd:
         mirror = rng.random(n) < 0.5
         slots = np.where(mirror, np.array([3, 4, 2])[view], np.array([1, 0, 2])[view])
         heads = self.sittings.take(rng.integers(len(self.sittings.rows), size=n), np.stack([np.full(n, 2), slots], 1))
-        heads = torch.where(torch.from_numpy(mirror).to(self.device).view(-1, 1, 1, 1, 1), heads.flip(4), heads)
-        (front, side), views = heads.unbind(1), torch.from_numpy(view).to(self.device)
+        heads = torch.where(send(mirror, self.device).view(-1, 1, 1, 1, 1), heads.flip(4), heads)
+        (front, side), views = heads.unbind(1), send(view, self.device)
         if len(self.donors) and n > 1:
             half = slice((n + 1) // 2, None)
             front[half, :3], side[half, :3] = self.graft(rng, front[half], side[half], views[half])
@@ -83,9 +87,7 @@ class Crowd:
         donors = self.sittings.store.faces[rng.choice(self.donors, len(front))]
         box = FACE.over(HEAD.eyes, HEAD.mouth)
         span, left, top = (round(v * self.size) for v in (box.side.real, box.corner.real, box.corner.imag))
-        face = F.interpolate(
-            spoil.signed(torch.from_numpy(donors).to(self.device)), span, mode="bicubic", antialias=True
-        )
+        face = F.interpolate(spoil.signed(send(donors, self.device)), span, mode="bicubic", antialias=True)
         face = F.pad(face, (left, self.size - span - left, top, self.size - span - top), mode="replicate") + 1
         host, target = front[:, :3] + 1, side[:, :3] + 1
         host_skin, face_skin = ((x * self.ellipse(0.5, 0.61, 0.13, 0.15, 5)).mean((2, 3), True) for x in (host, face))
@@ -102,9 +104,8 @@ class Crowd:
             target * (blur(new, 32) + 0.1) / (blur(old, 32) + 0.1)
             + 0.7 * (new - blur(new, 32)) * self.visible[1] / 0.15
         )
-        # Behind a profile's features the flow draws the photo out into streaks, which the target must not teach.
         profile = view.view(-1, 1, 1, 1) == 1
-        inside = inside * torch.where(profile, self.ellipse(0.27, 0.58, 0.17, 0.27, 2.5), 1)
+        inside = inside * self.unstretched[view]
         carried = torch.where(profile, loose, exact).clamp(0, 2)
         return host.lerp(face, self.oval) - 1, target.lerp(carried, inside) - 1
 
@@ -112,23 +113,21 @@ class Crowd:
         """The same new light, colours, shirt and proportions for both views. A turn keeps each row at its height."""
         n = len(front)
         light = self.smooth(n, 3, 3) * 0.16
-        gamma, gain = torch.randn_like(self.rand(2, n)) * 0.2 + torch.randn(2, n, 3, 1, 1, device=self.device) * 0.055
-        lift, colour = self.rand(n) ** 4 * 0.5 * (1 + gamma), (self.rand(n) > 0.05) * (0.75 + 0.5 * self.rand(n))
+        gamma, gain = torch.randn_like(self.rand(2, n)) * 0.2 + torch.randn(2, n, 3, 1, 1, device=self.device) * 0.075
+        lift, colour = self.rand(n) ** 4 * 0.5 * (1 + gamma), (self.rand(n) > 0.05) * (0.75 + 0.7 * self.rand(n))
         shirt = self.rand(n) * (0.6 + 0.4 * torch.rand(n, 3, 1, 1, device=self.device))
         rows = self.smooth(n, 6, 1) * 0.022 * (self.y - HEAD.eyes.imag).abs().mul(5).clamp(max=1.5)
         wide, turned = self.smooth(n, 4, 1) * 0.05, warp(light, self.net.template[view])
         narrow = wide * torch.where(view == FRONT, 1, 0.4).view(-1, 1, 1, 1)
-        styled = []
+        styled, collar = [], ((self.y - 0.85) * 25).clamp(0, 1)
         for image, lamp, stretch in ((front, light, wide), (side, turned, narrow)):
             rgb, alpha = (image / 2 + 0.5).split(3, 1)
             own = (1 - (1 - rgb) / alpha.clamp(min=0.02)).clamp(1e-3, 1)
             grey = own.mean(1, True)
             # Pale wall that the matte left between strands of hair must not be relit as a haze.
             wall = ((own.amin(1, True) - 0.72) * 10).clamp(0, 1) * ((own[:, 2:] - own[:, :1] + 0.06) * 30).clamp(0, 1)
-            alpha = alpha * (1 - wall * (self.y < 0.82))
-            cloth = (
-                ((own[:, 2:] - own[:, :1] + 0.06) * 20).clamp(0, 1) * ((grey - 0.5) * 8).clamp(0, 1) * (self.y > 0.78)
-            )
+            alpha = alpha * (1 - wall * (1 - collar))
+            cloth = ((own[:, 2:] - own[:, :1] + 0.06) * 20).clamp(0, 1) * ((grey - 0.5) * 8).clamp(0, 1) * collar
             new = (own.log() * gamma.exp() + gain * 0.7 + lamp).exp() + lift * (1 - grey * 2.5).clamp(
                 min=0
             ) * grey.sqrt()
@@ -138,11 +137,15 @@ class Crowd:
         return styled
 
     def photograph(self, front: Tensor, view: Tensor) -> tuple[Tensor, Tensor]:
-        """The photo alone: a little misaligned, soft or noisy, with some background left, or cropped."""
+        """The photo alone: misaligned, soft or noisy, with some background left, a cheek hidden, or cropped."""
         n, (photo, alpha) = len(front), front.split(3, 1)
         frontal = view.view(-1, 1, 1, 1) == FRONT
         junk = (self.rand(n) < 0.3) * (self.smooth(n, 4, 4) * 2).clamp(0, 1) * (1 - alpha) / 2
         photo = photo.lerp(resize(resize(photo.flip(0, 2), 16), self.size), junk * (self.y > 0.55 * self.rand(n)))
+        rim = self.ellipse(0.5, 0.66, 0.29, 0.27, 6) * (1 - self.ellipse(0.5, 0.58, 0.2, 0.26, 6))
+        strands = ((self.smooth(n, 4, 12) + self.smooth(n, 3, 3) - 0.5) * 4).clamp(0, 1)
+        cover = (photo + 1) * (self.rand(n) * 1.3 + 0.1 * self.smooth(n, 4, self.size // 4)) - 1
+        photo = photo.lerp(cover.clamp(-1, 1), rim * strands * (alpha + 1) / 2 * (self.rand(n) < 0.35) * ~frontal)
         zoom, turn, dx, dy = torch.randn_like(self.rand(4, n)) * ~frontal
         u, v = self.x * 2 - 1, self.y * 2 - 1
         photo = warp(

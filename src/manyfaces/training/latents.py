@@ -13,7 +13,7 @@ from manyfaces.nets.layers import resize
 from manyfaces.photo.landmarks import POINT_COUNT
 from manyfaces.training.faces import Batch
 
-THUMBNAIL = 32
+THUMBNAIL, EIGENFACE = 32, 64
 
 
 def face_weight(size: int) -> Tensor:
@@ -48,17 +48,40 @@ class _Components(nn.Module):
 class LatentCoder(nn.Module):
     """Linear, so it is fitted on a sample and applied batch by batch, however large the store."""
 
+    weight: Tensor
+
     def __init__(self, condition: int, shape: int, look: int) -> None:
         super().__init__()
+        self.register_buffer("weight", face_weight(THUMBNAIL), persistent=False)
         self.shape = _Components(2 * POINT_COUNT, condition, shape)
         self.look = _Components(3 * THUMBNAIL**2, condition + shape, look)
 
-    @staticmethod
-    def thumbnails(batch: Batch) -> Batch:
-        return batch._replace(images=resize(batch.images, THUMBNAIL))
-
     def forward(self, batch: Batch, fit: bool = False) -> Tensor:
-        pixels = (self.thumbnails(batch).images * face_weight(THUMBNAIL).to(batch.images.device)).flatten(1)
+        pixels = (resize(batch.images, THUMBNAIL) * self.weight).flatten(1)
         shape = (self.shape.fit if fit else self.shape)(batch.points, batch.condition)
         look = (self.look.fit if fit else self.look)(pixels, torch.cat([batch.condition, shape], 1))
         return torch.cat([shape, look], 1)
+
+
+class Eigenfaces(nn.Module):
+    """How a face's features depart from those that its condition explains, whatever its colour and contrast.
+
+    These are whitened principal components (Turk and Pentland, 1991), so their cosine is a simple measure of likeness.
+    """
+
+    inside: Tensor
+
+    def __init__(self, condition: int, count: int = 128) -> None:
+        super().__init__()
+        axis = (torch.arange(EIGENFACE) + 0.5) / EIGENFACE - 0.5
+        inside = ((1 - torch.hypot(axis / 0.36, axis[:, None] / 0.42)) * 5).clamp(0, 1)
+        self.register_buffer("inside", inside.flatten(), persistent=False)
+        self.components = _Components(EIGENFACE**2, condition, count)
+
+    def pixels(self, images: Tensor) -> Tensor:
+        grey, share = resize(images, EIGENFACE).mean(1).flatten(1), self.inside / self.inside.sum()
+        grey = grey - (grey @ share)[:, None]
+        return grey * (grey.square() @ share + 1e-3).rsqrt()[:, None] * self.inside
+
+    def forward(self, images: Tensor, condition: Tensor) -> Tensor:
+        return self.components(self.pixels(images), condition)

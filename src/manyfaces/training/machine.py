@@ -6,8 +6,15 @@ from typing import Any, TypeVar, cast
 
 import torch
 import torch.distributed as dist
+from numpy.typing import ArrayLike
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def send(values: ArrayLike, device: torch.device) -> torch.Tensor:
+    """A tensor on the device, without waiting for the work that a GPU has queued."""
+    tensor = torch.as_tensor(values)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
 class Machine:
@@ -38,9 +45,10 @@ class Machine:
         """bf16 where the hardware multiplies in it."""
         return torch.autocast(self.device.type, torch.bfloat16, self.bf16, cache_enabled=False)
 
-    def compile(self, function: Function) -> Function:
-        """On a GPU, compiled and replayed as CUDA graphs. On a CPU that would need a C++ compiler."""
-        return cast(Function, torch.compile(function, mode="reduce-overhead", dynamic=False)) if self.gpu else function
+    def compile(self, function: Function, graphs: bool) -> Function:
+        """On a GPU, compiled, and with `graphs` replayed as CUDA graphs. On a CPU that would need a C++ compiler."""
+        mode = "reduce-overhead" if graphs else "default"
+        return cast(Function, torch.compile(function, mode=mode, dynamic=False)) if self.gpu else function
 
     def largest(self, *values: float) -> list[float]:
         """The largest of each value among the processes, so that all of them decide alike."""

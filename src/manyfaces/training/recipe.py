@@ -15,7 +15,7 @@ from manyfaces.errors import SettingError
 from manyfaces.models.folder import Model
 from manyfaces.nets import export
 from manyfaces.nets.network import Network
-from manyfaces.training.machine import Machine
+from manyfaces.training.machine import Function, Machine
 from manyfaces.training.settings import Position, Settings
 
 Net = TypeVar("Net", bound=nn.Module)
@@ -47,12 +47,12 @@ class Learner:
         """`groups` pairs parameters with a factor on the learning rate."""
         self.parameters, self.clip = [p for p in net.parameters() if p.requires_grad], clip
         chosen = [{"params": list(p), "factor": factor} for p, factor in groups or [(self.parameters, 1.0)]]
-        self.optimiser = torch.optim.Adam(chosen, 0.0, betas, fused=True)
+        self.optimiser = torch.optim.Adam(chosen, 0.0, betas, fused=True, capturable=machine.gpu)
         self.gate: nn.Module = _Gate(net)
         if machine.processes > 1:
             self.gate = DistributedDataParallel(self.gate, broadcast_buffers=False, find_unused_parameters=True)
 
-    def descend(self, loss: Tensor, rate: float, momentum: float | None = None) -> None:
+    def descend(self, loss: Tensor, rate: float | Tensor, momentum: float | None = None) -> None:
         for group in self.optimiser.param_groups:
             group["lr"] = rate * group["factor"]
             if momentum is not None:
@@ -73,6 +73,7 @@ class Recipe(ABC):
     data_id: str  # changes when the data do
     data_sources: list[str]
     product: Network  # what is exported
+    replayed = False  # whether whole steps go through a `Replay`
 
     def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
         self.settings, self.machine, self.start = settings, machine, start
@@ -90,6 +91,9 @@ class Recipe(ABC):
         if self.settings.size not in (None, self.start.size) and self.settings.system != "portraits":
             raise SettingError(f"only portrait models can grow; {self.start.id} stays at {self.start.size} px")
         return net
+
+    def compile(self, function: Function) -> Function:
+        return self.machine.compile(function, graphs=not self.replayed)
 
     def remember(self, name: str, value: Tensor) -> Tensor:
         """Has a tensor saved in checkpoints. Change it in place."""

@@ -15,12 +15,15 @@ from manyfaces.training.checkpoint import State
 from manyfaces.training.machine import Machine
 from manyfaces.training.recipe import Recipe
 from manyfaces.training.recipes.editor import EditorRecipe
+from manyfaces.training.recipes.enlarger import EnlargerRecipe
 from manyfaces.training.recipes.finder import FinderRecipe
 from manyfaces.training.recipes.judge import JudgeRecipe
 from manyfaces.training.recipes.matte import MatteRecipe
 from manyfaces.training.recipes.portraits_fast import FastPortraits
+from manyfaces.training.recipes.portraits_long import LongPortraits
 from manyfaces.training.recipes.portraits_paper import PaperPortraits
 from manyfaces.training.recipes.views_fast import FastViews
+from manyfaces.training.recipes.views_long import LongViews
 from manyfaces.training.recipes.views_paper import PaperViews
 from manyfaces.training.settings import Settings
 
@@ -35,10 +38,10 @@ _TERMS = {
 
 
 def build(settings: Settings, machine: Machine) -> Recipe:
-    paper = settings.recipe == "paper"
     recipes: dict[str, Any] = {
-        "portraits": PaperPortraits if paper else FastPortraits,
-        "views": PaperViews if paper else FastViews,
+        "portraits": {"paper": PaperPortraits, "long": LongPortraits}.get(settings.recipe, FastPortraits),
+        "views": {"paper": PaperViews, "long": LongViews}.get(settings.recipe, FastViews),
+        "enlarger": EnlargerRecipe,
         "editor": EditorRecipe,
         "judge": JudgeRecipe,
         "finder": FinderRecipe,

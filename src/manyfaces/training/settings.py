@@ -5,6 +5,12 @@ from pathlib import Path
 
 from manyfaces.errors import SettingError
 
+RECIPES = {  # of the systems that have more than fast and debug
+    "portraits": ("fast", "long", "paper", "debug"),
+    "views": ("fast", "long", "paper", "debug"),
+    "judge": ("fast", "paper", "debug"),
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -27,8 +33,8 @@ class Settings:
     def __post_init__(self) -> None:
         sized, paper = self.system in ("portraits", "views", "judge"), self.recipe == "paper"
         choices: dict[str, tuple[object, ...]] = {
-            "system": ("portraits", "views", "editor", "judge", "finder", "matte"),
-            "recipe": ("fast", "paper", "debug") if sized else ("fast", "debug"),
+            "system": ("portraits", "views", "enlarger", "editor", "judge", "finder", "matte"),
+            "recipe": RECIPES.get(self.system, ("fast", "debug")),
             "size": (32, 64, 128, 256, 512) if sized else (),
             "patch": (286, 70) if self.system == "views" and paper else (),
         }
@@ -40,7 +46,7 @@ class Settings:
         if not self.auxiliary and self.system != "portraits" and (self.system != "views" or paper):
             raise SettingError(f"the {self.recipe} {self.system} recipe has no auxiliary discriminator to leave out")
         if self.afresh and (self.system != "portraits" or paper or not self.start):
-            raise SettingError("--afresh applies to the fast portrait recipe, together with --from")
+            raise SettingError("--afresh applies to the fast and long portrait recipes, together with --from")
         if self.generator and self.system != "editor":
             raise SettingError("--generator applies only to an editor")
         if self.images is not None and self.minutes is not None:

@@ -80,3 +80,21 @@ def relight(images: Tensor, strength: float = 1.0) -> Tensor:
 
 def grain(images: Tensor, most: float = 0.08) -> Tensor:
     return images + torch.randn_like(images[0]) * torch.rand_like(images[:, :1, :1, :1]) ** 3 * most
+
+
+def disguise(images: Tensor) -> Tensor:
+    """Shifted, tinted and sometimes partly hidden, so that a discriminator cannot learn the photos by heart. The
+    gradient passes through (Zhao et al., 2020)."""
+    n, _, size, _ = images.shape
+    light, colour, contrast, down, across, top, left, hole = torch.rand(8, n, 1, 1, device=images.device) * 2 - 1
+    axis = torch.arange(size, device=images.device)
+    rows, columns = axis[:, None] + (down * size / 16).round().long(), axis + (across * size / 16).round().long()
+    hidden = (((2 * rows / size - 1 - top).abs() < 0.35) & ((2 * columns / size - 1 - left).abs() < 0.35)) & (hole > 0)
+    hidden = hidden | (rows < 0) | (rows >= size) | (columns < 0) | (columns >= size)
+    each = torch.arange(n, device=images.device)[:, None, None]
+    x = images.permute(0, 2, 3, 1)[each, rows.clamp(0, size - 1), columns.clamp(0, size - 1)]
+    grey = x.mean(3, True)
+    x = (grey + (x - grey) * (1 + 0.25 * colour[..., None])) * (1 + 0.15 * contrast[..., None]) + 0.12 * light[
+        ..., None
+    ]
+    return (x * ~hidden[..., None]).contiguous().permute(0, 3, 1, 2)

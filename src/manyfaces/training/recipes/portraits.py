@@ -57,7 +57,7 @@ class PortraitRecipe(Recipe):
         if inherited and settings.afresh:
             self.net = self.net.reconditioned(latent, *map(torch.from_numpy, translation(self.layout, inherited)))
         self.faces = Faces(store, self.layout, self.size, machine.device)
-        self.generate = machine.compile(self.net.forward)
+        self.generate = self.compile(self.net.forward)
 
     def random(self, count: int, generator: torch.Generator | None = None) -> tuple[Tensor, Tensor]:
         """Latents and noise."""

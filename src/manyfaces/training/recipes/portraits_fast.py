@@ -6,6 +6,7 @@ seeds keep their identity while the discriminators draw them towards the new dat
 
 import copy
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,37 +19,44 @@ from manyfaces.nets.generator import StyledConv, ToRGB
 from manyfaces.nets.layers import resize
 from manyfaces.training import conditions, contest
 from manyfaces.training.faces import Batch
-from manyfaces.training.latents import LatentCoder, face_weight
+from manyfaces.training.latents import THUMBNAIL, LatentCoder, face_weight
 from manyfaces.training.machine import Machine
 from manyfaces.training.recipe import follow
 from manyfaces.training.recipes.portraits import PortraitRecipe
 from manyfaces.training.settings import Position, Settings
 
-# Widths of the generator, and of the quality discriminator, from 4 px up.
-CHANNELS = {
-    "debug": (32,) * 8,
-    "cpu": (192, 192, 192, 128, 64, 32, 16, 16),
-    "gpu": (256, 320, 320, 320, 192, 96, 32, 16),
-}
-CRITIC = {"debug": (16,) * 7, "cpu": (128, 128, 96, 64, 32, 16, 16), "gpu": (320, 320, 320, 256, 128, 64, 32)}
 SHAPE, LOOK, FREE = 16, 64, 48  # the parts of the latent
 
 
+class Scale(NamedTuple):
+    size: int
+    batch: int
+    images: int
+    generator: tuple[int, ...]  # widths, from 4 px up
+    quality: tuple[int, ...]  # the same
+    auxiliary: int
+    gamma: float  # R1's weight at 128 px
+
+
+DEBUG = Scale(32, 8, 400, (32,) * 8, (16,) * 7, 16, 0.005)
+CPU = Scale(128, 8, 100_000, (192, 192, 192, 128, 64, 32, 16, 16), (128, 128, 96, 64, 32, 16, 16), 96, 0.005)
+GPU = Scale(256, 32, 4_000_000, (256, 320, 320, 320, 192, 96, 32, 16), (320, 320, 320, 256, 128, 64, 32), 96, 0.005)
+
+
 class FastPortraits(PortraitRecipe):
-    def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
-        scale = "debug" if settings.recipe == "debug" else "gpu" if machine.gpu else "cpu"
-        size, batch, self.images = {"debug": (32, 8, 400), "cpu": (128, 8, 100_000), "gpu": (256, 32, 4_000_000)}[scale]
+    def __init__(self, settings: Settings, machine: Machine, start: Model | None, scale: Scale | None = None) -> None:
+        scale = scale or (DEBUG if settings.recipe == "debug" else GPU if machine.gpu else CPU)
         super().__init__(
             settings,
             machine,
             start,
             layout_for=conditions.full_layout,
-            size=size,
-            channels=CHANNELS[scale],
+            size=scale.size,
+            channels=scale.generator,
             latent=SHAPE + LOOK + FREE,
             mapping=0,
         )
-        self.batch = settings.batch or batch
+        self.batch, self.images = settings.batch or scale.batch, scale.images
         self.choose_faces()
         self.coder = self.keep("coder", LatentCoder(self.layout.width, SHAPE, LOOK))
         tuning = start and not settings.afresh
@@ -56,18 +64,16 @@ class FastPortraits(PortraitRecipe):
         self.contest_began = self.remember("contest", began)
         self.teacher = copy.deepcopy(self.net).requires_grad_(False).to(machine.device) if tuning else None
         if not tuning:
-            self.fit_coder()
+            self.coder(self.survey(THUMBNAIL), fit=True)
         if not start:
             self.quieten()
         self.learner = self.learn("generator", self.net, (0.9, 0.99))
         self.product = self.average_of(self.net)
 
         self.perceiver = contest.Perceiver(self)
-        critic = QualityCritic(CRITIC[scale][: self.size.bit_length() - 3][::-1], self.layout.width)
-        self.quality = contest.Quality(self, critic, gamma=0.005 * (self.size / 128) ** 2)
-        self.auxiliary = (
-            contest.Auxiliary(self, self.layout.width, 16 if scale == "debug" else 96) if settings.auxiliary else None
-        )
+        critic = QualityCritic(scale.quality[: self.size.bit_length() - 3][::-1], self.layout.width)
+        self.quality = contest.Quality(self, critic, gamma=scale.gamma * (self.size / 128) ** 2)
+        self.auxiliary = contest.Auxiliary(self, self.layout.width, scale.auxiliary) if settings.auxiliary else None
         self.weights = [face_weight(self.size >> i).to(machine.device) for i in range(4)]
 
     def choose_faces(self) -> None:
@@ -81,11 +87,12 @@ class FastPortraits(PortraitRecipe):
         lesser *= np.where(labels["glasses"] > 0.2, 0.4, 1)
         self.faces.weigh(np.where(poor, 1e-4, lesser * (1 + 0.5 * labels["sharpness"].clip(-1, 1))))
 
-    @torch.no_grad()
-    def fit_coder(self) -> None:
+    def survey(self, size: int) -> Batch:
+        """Up to 8,192 faces at a small size, to fit linear models on."""
         rng, draws = np.random.default_rng(self.settings.seed), min(64, 1 + len(self.faces.rows) // 64)
-        batches = [LatentCoder.thumbnails(self.faces.draw(rng, 128)) for _ in range(draws)]
-        self.coder(Batch(*map(torch.cat, zip(*batches, strict=True))), fit=True)
+        batches = (self.faces.draw(rng, 128) for _ in range(draws))
+        small = [batch._replace(images=resize(batch.images, size)) for batch in batches]
+        return Batch(*map(torch.cat, zip(*small, strict=True)))
 
     @torch.no_grad()
     def quieten(self) -> None:
@@ -117,9 +124,19 @@ class FastPortraits(PortraitRecipe):
         kept = latent.square().sum(1).argsort(stable=True)[: self.batch].sort().values
         return Batch(*(part[kept] for part in batch)), latent[kept]
 
+    def warmed_up(self, at: Position) -> bool:
+        """After a third of a short run, or a tenth of a longer one. Trained weights need less."""
+        return at.done >= (0.1 if at.images > (6000 if self.start else 16_000) else 0.35)
+
+    def memory(self) -> float:
+        """How many images the moving average spans."""
+        return min(2400, 500 * self.batch)
+
+    def naming_loss(self, logits: Tensor, batch: Batch) -> Tensor:
+        return self.faces.naming_loss(logits, batch)
+
     def step(self, at: Position, rng: np.random.Generator) -> dict[str, Tensor]:
-        # The warm-up takes a third of a short run, and a tenth of a long one. Trained weights need less of it.
-        if self.contest_began[0] < 0 and at.done >= (0.1 if at.images > (6000 if self.start else 16_000) else 0.35):
+        if self.contest_began[0] < 0 and self.warmed_up(at):
             self.begin_contest(at)
         step, done = self.contest_began.tolist()
         batch, latent = self.examples(rng)
@@ -127,12 +144,13 @@ class FastPortraits(PortraitRecipe):
             losses = self.warm_up(at, batch, latent)
         else:
             losses = self.contend(at.step - int(step), (at.done - done) / (1 - done), batch, latent)
-        follow(self.average, self.net, at.step, max(0.002, self.batch / 2400))
+        follow(self.average, self.net, at.step, self.batch / self.memory())
         return losses
 
     def warm_up(self, at: Position, batch: Batch, latent: Tensor) -> dict[str, Tensor]:
         with self.machine.autocast():
-            image = self.generate(F.pad(latent, (0, FREE)), batch.condition, latent.new_zeros(1, self.net.noise_length))
+            silence = latent.new_zeros(self.batch, self.net.noise_length)
+            image = self.generate(F.pad(latent, (0, FREE)), batch.condition, silence)
         want = self.perceiver.features(batch.images)
         pixels = 1.5 * ((image - batch.images).abs() * self.weights[0]).mean()
         losses = {
@@ -140,7 +158,7 @@ class FastPortraits(PortraitRecipe):
         }
         self.learner.descend(losses["generator/regression"], 0.02 * min(1, (at.step + 1) / 30))
         if self.auxiliary:
-            naming = partial(self.faces.naming_loss, batch=batch)
+            naming = partial(self.naming_loss, batch=batch)
             losses["discriminator/attributes"] = self.auxiliary.learn_names(want, naming)
         return losses
 
@@ -155,7 +173,7 @@ class FastPortraits(PortraitRecipe):
             image = self.generate(latent, c, noise)
         fake = image.detach().requires_grad_()
         got, want = self.perceiver.features(fake), self.perceiver.features(real)
-        losses = {"discriminator/quality": self.quality.learn(real, fake, c, step, 0.003)}
+        losses = {"discriminator/quality": self.quality.learn(real, fake, c, step % contest.R1_EVERY == 0, 0.003)}
 
         # The regression fades as the discriminators take over; they start once they have seen a few batches.
         ramp = float(np.clip(min((step - 40) / 100, 1) if done < 0.3 else 1, 0, 1))
@@ -164,7 +182,7 @@ class FastPortraits(PortraitRecipe):
         losses["generator/regression"] = pixels + contest.distance(got, alike, self.weights[1:])
         loss = losses["generator/regression"] * (1 - 0.5 * done) * (0.3 if self.teacher else 1)
         if self.auxiliary:
-            naming = partial(self.faces.naming_loss, batch=batch)
+            naming = partial(self.naming_loss, batch=batch)
             losses["discriminator/auxiliary"] = self.auxiliary.learn(want, got, c, naming)
             losses["generator/auxiliary"], logits = self.auxiliary.loss(got, c)
             losses["generator/attributes"] = naming(logits).mean()

@@ -10,7 +10,7 @@ from manyfaces.models.folder import Model
 from manyfaces.nets.layers import resize
 from manyfaces.nets.turner import Turner
 from manyfaces.training import contest
-from manyfaces.training.heads import Crowd, Sittings
+from manyfaces.training.heads import Crowd, Pair, Sittings
 from manyfaces.training.machine import Machine
 from manyfaces.training.recipe import Recipe, follow
 from manyfaces.training.settings import Position, Settings
@@ -23,6 +23,7 @@ class FastViews(Recipe):
         super().__init__(settings, machine, start)
         debug = settings.recipe == "debug"
         self.batch = settings.batch or (32 if machine.gpu and not debug else 4)
+        self.ungrafted = slice((self.batch + 1) // 2)  # the pairs whose targets are real photos
         self.images = 200 if debug else 1_000_000 if machine.gpu else 30_000
         store = Store(settings.store)
         self.data_id, self.data_sources = store.id, store.sources
@@ -35,13 +36,13 @@ class FastViews(Recipe):
         self.learner = self.learn("generator", self.net, (0.7, 0.99), clip=5.0)
         self.product = self.average = self.average_of(self.net)
         self.crowd = Crowd(Sittings(store, self.net.size, machine.device), self.average)
-        self.turn = machine.compile(self.net.forward)
+        self.turn = self.compile(self.net.forward)
         self.perceiver = contest.Perceiver(self)
         self.auxiliary = contest.Auxiliary(self, 3, 16 if debug else 64) if settings.auxiliary else None
 
-    def step(self, at: Position, rng: np.random.Generator) -> dict[str, Tensor]:
+    def compare(self, pair: Pair) -> tuple[dict[str, Tensor], Tensor, list[Tensor], list[Tensor]]:
+        """The losses that need no discriminator, the views, their features and their targets' features."""
         with self.machine.autocast():
-            pair = self.crowd.draw(rng, self.batch)
             turn = self.turn(pair.photo, pair.known, pair.view)
         image, visible = turn.image(pair.photo), self.crowd.visible[pair.view]
         wall = pair.target.amin(1, True) > 0.995
@@ -56,17 +57,28 @@ class FastViews(Recipe):
             "generator/features": contest.distance(got, want, [1.0] * 4),
             "generator/prior": rough + 20 * bend[:, 1].square().mean() + 1.5 * unused,
         }
+        return losses, shown, got, want
+
+    def contend(self, pair: Pair, got: list[Tensor], want: list[Tensor], losses: dict[str, Tensor]) -> Tensor | float:
+        """Trains the auxiliary discriminator, notes its losses, and returns the generator's."""
+        if not self.auxiliary:
+            return 0.0
+        view, fake, real = F.one_hot(pair.view, 3).float(), *([f[self.ungrafted] for f in x] for x in (got, want))
+        losses["discriminator/auxiliary"] = self.auxiliary.learn(real, fake, view[self.ungrafted])
+        losses["generator/auxiliary"], _ = self.auxiliary.loss(got, view)
+        return losses["generator/auxiliary"]
+
+    def rate(self, at: Position) -> float:
+        return 4e-4 * min(1, (at.step + 1) / 30, 2 * (1 - at.done) + 0.05) * (256 / self.net.size) ** 0.5
+
+    def step(self, at: Position, rng: np.random.Generator) -> dict[str, Tensor]:
+        with self.machine.autocast():
+            pair = self.crowd.draw(rng, self.batch)
+        losses, _, got, want = self.compare(pair)
         loss = torch.stack(list(losses.values())).sum()
-        if self.auxiliary and at.done > 0.1:
-            # The first half of a batch has no grafts, so its targets are real photos.
-            view, half = F.one_hot(pair.view, 3).float(), slice((self.batch + 1) // 2)
-            fake = [f[half] for f in got]
-            losses["discriminator/auxiliary"] = self.auxiliary.learn([f[half] for f in want], fake, view[half])
-            losses["generator/auxiliary"], _ = self.auxiliary.loss(got, view)
-            loss = loss + 0.05 * min(1, (at.done - 0.1) * 10) * losses["generator/auxiliary"]
-        self.learner.descend(
-            loss, 4e-4 * min(1, (at.step + 1) / 30, 2 * (1 - at.done) + 0.05) * (256 / self.net.size) ** 0.5
-        )
+        if at.done > 0.1:
+            loss = loss + 0.05 * min(1, (at.done - 0.1) * 10) * self.contend(pair, got, want, losses)
+        self.learner.descend(loss, self.rate(at))
         follow(self.average, self.net, at.step, 0.005)
         return losses
 

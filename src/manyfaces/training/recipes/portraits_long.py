@@ -1,0 +1,106 @@
+"""The long portrait recipe, for millions of images on a GPU.
+
+After the fast recipe's warm-up the regression fades out altogether, and the discriminators alone decide how faces
+look. What then holds an identity is that each latent is drawn twice, as twins of different groups, who must be alike.
+"""
+
+import math
+from functools import partial
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from manyfaces.attributes import Number
+from manyfaces.models.folder import Model
+from manyfaces.nets.layers import resize
+from manyfaces.training import contest, spoil
+from manyfaces.training.faces import Batch
+from manyfaces.training.latents import EIGENFACE, Eigenfaces
+from manyfaces.training.machine import Machine, send
+from manyfaces.training.recipes.portraits_fast import FREE, FastPortraits, Scale
+from manyfaces.training.replay import Losses, Replay
+from manyfaces.training.settings import Position, Settings
+
+LONG = Scale(256, 32, 4_000_000, (256, 384, 384, 256, 128, 64, 32, 16), (384, 384, 384, 256, 128, 64, 32), 192, 0.06)
+WARM_UP, FADE = 40_000, 100_000  # images, at most
+RATE = 0.003
+SHARED = ("yaw", "pitch", "smile")  # by twins
+# The lengths of the gradients on an image, beside the auxiliary discriminator's 1; the weight of the attributes
+# within that; and the weight of the twins' likeness, which counts only while it is below ALIKE.
+QUALITY, ATTRIBUTES, LIKENESS, ALIKE = 0.6, 0.5, 1.5, 0.85
+
+
+class LongPortraits(FastPortraits):
+    replayed = True
+
+    def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
+        super().__init__(settings, machine, start, LONG)
+        self.eigenfaces = self.keep("eigenfaces", Eigenfaces(self.layout.width))
+        fitted = self.survey(EIGENFACE)
+        self.eigenfaces.components.fit(self.eigenfaces.pixels(fitted.images), fitted.condition)
+        kinds = [
+            c for name, c in self.layout.conditions.items() for _ in range(self.layout.width)[self.layout.slices[name]]
+        ]
+        self.shared = send([c.name in SHARED for c in kinds], machine.device)
+        self.numbers = send([isinstance(c, Number) for c in kinds], machine.device)
+        self.first_twin = torch.arange(self.batch, device=machine.device) // 2 * 2
+        self.disguise, self.replay = self.compile(spoil.disguise), Replay(machine, self.learn_twins)
+
+    def warmed_up(self, at: Position) -> bool:
+        return at.images >= WARM_UP or at.done >= 0.35
+
+    def memory(self) -> float:
+        return 600 if self.contest_began[0] < 0 else 25_000
+
+    def naming_loss(self, logits: Tensor, batch: Batch) -> Tensor:
+        """Also the squared error of pose, smile and the other numbers."""
+        error = (logits - batch.condition).square() * batch.known * self.numbers
+        return super().naming_loss(logits, batch) + 3 * error.sum(1)
+
+    def contend(self, step: int, done: float, batch: Batch, measured: Tensor) -> Losses:
+        left = 0 if self.teacher else max(0, 1 - max(step * self.batch / FADE, done * 4))
+        rate = RATE * min(1, 2.5 * (1 - done) + 0.1)
+        dials = [rate * min(1, (step + 1) / 200), rate, left, QUALITY, ATTRIBUTES, LIKENESS, ALIKE]
+        dial = send(np.array(dials, np.float32), self.machine.device)
+        return self.replay(dial, measured, *batch, penalise=step % contest.R1_EVERY == 0)
+
+    def learn_twins(self, dials: Tensor, measured: Tensor, *parts: Tensor, penalise: bool) -> Losses:
+        """Twins lie side by side, so they never share a group of the minibatch standard deviation."""
+        rate, critic_rate, left, quality, attributes, likeness, alike = dials.unbind()
+        batch, (latent, noise) = Batch(*parts), self.random(self.batch)
+        angle = (2 * left).clamp(max=1) * math.pi / 2  # from the real face's latent to a random one
+        latent[:, :-FREE] = measured * angle.sin() + latent[:, :-FREE] * angle.cos()
+        c = torch.where(self.shared, batch.condition[self.first_twin], batch.condition)
+        with self.machine.autocast():
+            image = self.generate(latent[self.first_twin], c, noise[self.first_twin])
+        real, shown = self.disguise(batch.images), self.disguise(image)
+        fake = shown.detach().requires_grad_()
+
+        losses = {"discriminator/quality": self.quality.learn(real, fake, batch.condition, penalise, critic_rate, c)}
+        losses["generator/quality"] = self.quality.loss(fake, c)
+        pull = quality * contest.unit(torch.autograd.grad(losses["generator/quality"], fake)[0])
+        if self.auxiliary:
+            got, want = self.perceiver.features(fake), self.perceiver.features(real)
+            naming = partial(self.naming_loss, batch=batch)
+            losses["discriminator/auxiliary"] = self.auxiliary.learn(want, got, batch.condition, naming, c)
+            losses["generator/auxiliary"], logits = self.auxiliary.loss(got, c)
+            losses["generator/attributes"] = self.naming_loss(logits, batch._replace(condition=c)).mean()
+            loss = losses["generator/auxiliary"] + attributes * losses["generator/attributes"]
+            pull = pull + contest.unit(torch.autograd.grad(loss, fake)[0])
+
+        traits = self.eigenfaces(image, c)
+        traits = traits - traits.mean(0)  # or a flaw that all faces share would pass for likeness
+        cosine = F.cosine_similarity(traits[:-1:2], traits[1::2])
+        losses["generator/unlikeness"] = 1 - cosine.mean()
+        losses["generator/regression"] = (resize(image - batch.images, self.size // 4).abs() * self.weights[2])[
+            ::2
+        ].mean()
+        # The gradients of these two shrink as the side grows, while the discriminators' have a fixed length.
+        held = (
+            likeness * F.relu(alike - cosine).sum() / 64
+            + (2 * left - 1).clamp(min=0) * self.batch * losses["generator/regression"]
+        )
+        self.learner.descend((shown * pull).sum() + held * self.size, rate, momentum=0.0)
+        return losses
