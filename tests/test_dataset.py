@@ -20,7 +20,7 @@ from PIL import Image
 import manyfaces
 from manyfaces import OutputError, PhotoError, SettingError, turning
 from manyfaces.attributes import Category, Layout, Number
-from manyfaces.models.folder import Model
+from manyfaces.models.folder import Model, load
 from manyfaces.output import files
 from manyfaces.sets import dataset, drawing, export, ranks
 
@@ -267,7 +267,7 @@ def test_a_plain_background_replaces_only_what_the_matte_leaves(monkeypatch):
         return np.broadcast_to(np.arange(matte.size) < matte.size // 2, (1, matte.size, matte.size)).astype(np.float32)
 
     monkeypatch.setattr(drawing.matting, "alpha", left_half)
-    plain = drawing.on_plain(face := manyfaces.portrait(3), "#204080")
+    plain = drawing.on_plain(face := manyfaces.portrait(3), "#204080", load("matte"))
     after, before, edge = np.asarray(plain, int), np.asarray(face), face.width // 2 - 3
     assert np.abs(after - before)[:, :edge].max() <= 1 and (after[:, -edge:] == (0x20, 0x40, 0x80)).all()
     assert plain.info["manyfaces"] == face.info["manyfaces"] | {"background": "#204080"}

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from manyfaces.errors import ManyfacesError, OutputError, PhotoError
+from manyfaces.models.folder import Models, choose
 from manyfaces.output.files import refuse_existing
 from manyfaces.photo.reading import SUFFIXES
-from manyfaces.turning import NAMES, Models, Views, check_options, choose_models, views
+from manyfaces.turning import KINDS, NAMES, Views, check_options, views
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def turn_files(
 ) -> Iterator[Turned | ManyfacesError]:
     """The outcome for each photo, in order. A source may be a folder of photos."""
     check_options(face, size)
-    choose_models(model)  # so that a bad folder is reported once
+    choose(KINDS, model)  # so that a bad folder is reported once
     photos: dict[str, Path] = {}
     for source in sources:
         try:

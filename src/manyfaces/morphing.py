@@ -11,6 +11,7 @@ from PIL import Image
 
 from manyfaces.attributes import Category, Layout, Scale, Value, Vector, number_in
 from manyfaces.errors import OutputError, SettingError
+from manyfaces.models.folder import Models
 from manyfaces.output import files, marking
 from manyfaces.output.files import StrPath
 from manyfaces.portraits import Identity
@@ -67,7 +68,8 @@ def morph(
     fps: float = 20,
     bounce: bool = True,
     variety: float | None = None,
-    model: StrPath | None = None,
+    size: int | None = None,
+    model: Models = None,
     **attributes: Value | None,
 ) -> Morph:
     """Animates the face that `portrait(seed, **attributes)` draws.
@@ -75,7 +77,7 @@ def morph(
     `along` sweeps one attribute through its whole range; `to` gives the attributes at the end, and `to_seed` the seed.
     With none of them, the face ages. `bounce` plays it back again, so that it loops without a jump.
     """
-    return Morph(route(Identity(seed, variety, model), attributes, along, to or {}, to_seed), frames, fps, bounce)
+    return Morph(route(Identity(seed, variety, model, size), attributes, along, to or {}, to_seed), frames, fps, bounce)
 
 
 def route(
@@ -114,7 +116,7 @@ def _frame(stops: Sequence[Stop], t: float) -> Image.Image:
         a, b, target = np.float32(np.sin((1 - t) * np.pi / 2)), np.float32(np.sin(t * np.pi / 2)), end.inputs()
         inputs |= {name: a * inputs[name] + b * target[name] for name in ("latent", "noise")}
     (pixels,) = start.model.run("draw", condition=_condition(start.layout, first, last, t)[None], **inputs)
-    return Image.fromarray(pixels[0])
+    return start.sized(pixels[0])
 
 
 def _condition(layout: Layout, first: Mapping[str, Value], last: Mapping[str, Value], t: float) -> Vector:

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import numbers
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -13,18 +14,27 @@ from manyfaces import seeds
 from manyfaces.attributes import Layout, Value, number_in
 from manyfaces.errors import ModelError, SettingError
 from manyfaces.models import folder
+from manyfaces.models.folder import Models
 from manyfaces.output import marking, sheets
-from manyfaces.output.files import StrPath
 from manyfaces.output.gallery import Gallery
+from manyfaces.photo.pixels import to_image, to_planes
 
-GPU_BATCH = 96
+KINDS = ("portraits", "enlarger")
+GPU_BATCH, LEAST_SIZE = 96, 32
 
 
 class Identity:
     """One seed's latent and noise under one model: a face that can be drawn with any attributes."""
 
-    def __init__(self, seed: int | None = None, variety: float | None = None, model: StrPath | None = None) -> None:
-        self.seed, self.model = seeds.check(seed), folder.load("portraits", model)
+    def __init__(
+        self, seed: int | None = None, variety: float | None = None, model: Models = None, size: int | None = None
+    ) -> None:
+        self.seed, (self.model, enlarger) = seeds.check(seed), folder.choose(KINDS, model).values()
+        most = 2 * self.model.size
+        if size is not None and not (isinstance(size, numbers.Integral) and LEAST_SIZE <= int(size) <= most):
+            raise SettingError(f"size must be a whole number from {LEAST_SIZE} to {most}, not {size!r}")
+        self.size = int(size or self.model.size)
+        self.enlarger = enlarger if self.size > self.model.size else None
         try:
             self.layout = Layout.from_card(self.model.card["conditions"])
             self.variety = number_in("variety", self.model.card["variety"] if variety is None else variety, (0, 1))
@@ -50,14 +60,27 @@ class Identity:
 
     def record(self, attributes: Mapping[str, Value]) -> dict[str, Any]:
         """All that redraws a face."""
-        return {"model": self.model.id, "seed": self.seed, "variety": self.variety, **attributes}
+        return {"model": self.model.id, "seed": self.seed, "variety": self.variety, **attributes, **self.sizing()}
+
+    def sizing(self) -> dict[str, Any]:
+        """The size and the enlarger, where the face is not as the generator draws it."""
+        sizing: dict[str, Any] = {"size": self.size} if self.size != self.model.size else {}
+        return sizing | ({"enlarger": self.enlarger.id} if self.enlarger else {})
+
+    def sized(self, pixels: Any) -> Image.Image:
+        """One of the generator's faces, at the size asked for."""
+        face = Image.fromarray(pixels)
+        if self.enlarger:
+            face = to_image(self.enlarger.run("enlarge", face=to_planes(face)[None])[0][0])
+        return face.resize((self.size, self.size), Image.Resampling.LANCZOS)
 
     def draw(self, faces: Iterable[Mapping[str, Value]]) -> Iterator[Image.Image]:
         """A marked portrait for each complete set of attributes."""
         faces, inputs = iter(faces), self.inputs()
 
-        def run(batch: list[Mapping[str, Value]]) -> Any:
-            return self.model.run("draw", condition=np.stack([self.layout.encode(a) for a in batch]), **inputs)[0]
+        def run(batch: list[Mapping[str, Value]]) -> list[Image.Image]:
+            (pixels,) = self.model.run("draw", condition=np.stack([self.layout.encode(a) for a in batch]), **inputs)
+            return [*map(self.sized, pixels)]
 
         with ThreadPoolExecutor(self.model.lanes) as pool:
             while some := list(itertools.islice(faces, GPU_BATCH)):
@@ -65,7 +88,7 @@ class Identity:
                 batches = [some] if self.model.on_gpu("draw") else [[face] for face in some]
                 drawn = pool.map(run, batches) if self.model.lanes > 1 else map(run, batches)
                 for attributes, face in zip(some, itertools.chain.from_iterable(drawn), strict=True):
-                    yield marking.mark(Image.fromarray(face), marking.GENERATED, self.record(attributes))
+                    yield marking.mark(face, marking.GENERATED, self.record(attributes))
 
     def inputs(self) -> dict[str, Any]:
         """The graph's inputs, but for the condition."""
@@ -111,16 +134,18 @@ def portrait(
     pitch: float | None = None,
     smile: float | None = None,
     variety: float | None = None,
-    model: StrPath | None = None,
+    size: int | None = None,
+    model: Models = None,
     **others: Value | None,
 ) -> Image.Image:
     """Draws one face. The seed is its identity, and picks every attribute that is not given.
 
     `age` is a group or years; `yaw` (nose to the image's right) and `pitch` (down) are degrees; `variety` runs from
-    0, the average face, to 1. `others` are further attributes of another `model`. The image's `info["manyfaces"]`
-    holds all that redraws it.
+    0, the average face, to 1. Above the model's own `size`, and up to twice it, an enlarger draws the detail. `model`
+    is a model folder of either kind, or a list of both; `others` are its further attributes. The image's
+    `info["manyfaces"]` holds all that redraws it.
     """
-    identity = Identity(seed, variety, model)
+    identity = Identity(seed, variety, model, size)
     return next(
         identity.draw([identity.attributes(sex=sex, age=age, race=race, yaw=yaw, pitch=pitch, smile=smile, **others)])
     )
@@ -133,9 +158,10 @@ def grid(
     pitch: float | None = None,
     smile: float | None = None,
     variety: float | None = None,
-    model: StrPath | None = None,
+    size: int | None = None,
+    model: Models = None,
     **others: Value | None,
 ) -> Grid:
     """Draws one identity in every combination of sex, age and race, with one pose and smile. Options as `portrait`."""
-    identity = Identity(seed, variety, model)
+    identity = Identity(seed, variety, model, size)
     return Grid(identity, identity.cells(yaw=yaw, pitch=pitch, smile=smile, **others))

@@ -8,9 +8,8 @@ from PIL import Image
 
 from manyfaces.errors import SettingError
 from manyfaces.models import folder
-from manyfaces.models.folder import Model
+from manyfaces.models.folder import Model, Models
 from manyfaces.output import marking, sheets
-from manyfaces.output.files import StrPath
 from manyfaces.output.gallery import Gallery
 from manyfaces.photo import finding
 from manyfaces.photo.finding import Face
@@ -21,8 +20,7 @@ from manyfaces.photo.turner import five_views
 NAMES = ("left-profile", "left-three-quarter", "front", "right-three-quarter", "right-profile")
 SIZES = (64, 2048)
 LEAST_WIDTH, MOST_YAW, MOST_PITCH = 52, 28, 30  # pixels from hairline to chin, and degrees
-
-Models = StrPath | list[StrPath] | None
+KINDS = ("views", "finder", "matte")
 
 
 class Views(Gallery):
@@ -47,15 +45,6 @@ class Views(Gallery):
 class FoundFace:
     box: tuple[float, float, float, float]  # left, top, right and bottom, in pixels of the upright photo
     problem: str | None  # why `views` would refuse it
-
-
-def choose_models(model: Models, kinds: tuple[str, ...] = ("views", "finder", "matte")) -> dict[str, Model]:
-    """A model of each kind: the embedded one, unless a given folder holds that kind."""
-    given = {
-        m.kind: m
-        for m in (folder.load(kinds, path) for path in (model if isinstance(model, list) else [model]) if path)
-    }
-    return {kind: given.get(kind) or folder.load(kind) for kind in kinds}
 
 
 def check_options(face: object, size: object) -> None:
@@ -92,7 +81,7 @@ def choose_face(photo: Photo, finder: Model, face: int, needs: str = "views need
 def find_faces(photo: PhotoLike | Photo, *, model: Models = None) -> list[FoundFace]:
     """Where the faces of a photo are, in the order that `views` counts them: the largest first."""
     photo, found = read(photo), []
-    for face in finding.find(photo, choose_models(model)["finder"]):
+    for face in finding.find(photo, folder.choose(KINDS, model)["finder"]):
         low, high = ((face.centre + face.width * corner) * photo.shrink for corner in (-0.5 - 0.5j, 0.5 + 0.5j))
         found.append(FoundFace((low.real, low.imag, high.real, high.imag), face_problem(face, photo)))
     return found
@@ -106,7 +95,7 @@ def views(photo: PhotoLike | Photo, *, face: int = 1, size: int | None = None, m
     a matte), or a list of them. Raises PhotoError for a photo that cannot be read or has no usable face.
     """
     check_options(face, size)
-    models = choose_models(model)
+    models = folder.choose(KINDS, model)
     turner, drawn = models["views"], marking.record_of(photo) if isinstance(photo, Image.Image) else {}
     size = int(size or turner.size)
     photo = read(photo, enough=max(3600, 8 * size))

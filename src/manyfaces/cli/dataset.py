@@ -30,18 +30,22 @@ def dataset(
     format: Annotated[str, Option(help="png, jpg or webp.")] = "png",
     variety: options.Variety = None,
     others: options.Others = None,
-    model: options.ModelFolder = None,
+    size: options.Size = None,
+    model: Annotated[
+        list[Path] | None, Option(metavar="DIR", help="A portrait, enlarger, view, finder or matte model; may repeat.")
+    ] = None,
 ) -> None:
     """Export a balanced data set: each identity in every sex, age and race."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     from manyfaces import sets
+    from manyfaces.models import folder
     from manyfaces.portraits import Identity
-    from manyfaces.sets import ranks
+    from manyfaces.sets import plan, ranks
 
     given = options.attributes(others, sex=sex, age=age, race=race, yaw=yaw, pitch=pitch, smile=smile)
-    settable = Identity(model=model).layout.settable
+    settable = Identity(model=folder.choose(plan.KINDS, [*(model or [])])["portraits"].folder).layout.settable
     for name in given.keys() - settable.keys():  # or --set could reach the function's other arguments
         raise SettingError(f"this model cannot set {name}; it sets {', '.join(settable)}")
     rank, console = ranks.place()[0], Console(stderr=True)
@@ -59,7 +63,8 @@ def dataset(
             pairs=pairs,
             format=format,
             variety=variety,
-            model=model,
+            size=size,
+            model=[*(model or [])],
             progress=lambda done, total: bar.update(task, completed=done, total=total),
             **given,
         )

@@ -192,8 +192,8 @@ def edit(
     from manyfaces.evaluation import edits, report
     from manyfaces.evaluation.judge import Judge
     from manyfaces.evaluation.pages.edits import render
-    from manyfaces.turning import choose_models
+    from manyfaces.models.folder import choose
 
     with _bench(output, force, "pixels", recogniser) as bench:
-        figures, shown = edits.evaluate(store, choose_models([*(model or [])], KINDS), Judge(judge), bench, people)
+        figures, shown = edits.evaluate(store, choose(KINDS, [*(model or [])]), Judge(judge), bench, people)
     say(f"wrote {report.write(output, 'edit', figures, render(figures, shown if real_faces else []), force)}")

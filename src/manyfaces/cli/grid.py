@@ -17,14 +17,15 @@ def grid(
     smile: options.Smile = None,
     variety: options.Variety = None,
     others: options.Others = None,
-    model: options.ModelFolder = None,
+    size: options.Size = None,
+    model: options.PortraitModels = None,
     force: options.Force = False,
 ) -> None:
     """Draw one identity in every sex, age and race, with a sheet."""
     from manyfaces.output.files import refuse_existing
     from manyfaces.portraits import Grid, Identity
 
-    identity = Identity(seed, variety, model)
+    identity = Identity(seed, variety, [*(model or [])], size)
     cells = identity.cells(**options.attributes(others, yaw=yaw, pitch=pitch, smile=smile))
     output = output or Path(f"grid-{identity.seed}")
     refuse_existing(Grid.paths(output, cells), force)

@@ -31,14 +31,15 @@ def morph(
     smile: options.Smile = None,
     variety: options.Variety = None,
     others: options.Others = None,
-    model: options.ModelFolder = None,
+    size: options.Size = None,
+    model: options.PortraitModels = None,
     force: options.Force = False,
 ) -> None:
     """Animate one face along age or pose, or into other attributes or another seed."""
     from manyfaces.morphing import Morph, check_output, route
     from manyfaces.portraits import Identity
 
-    identity = Identity(seed, variety, model)
+    identity = Identity(seed, variety, [*(model or [])], size)
     given = options.attributes(others, sex=sex, age=age, race=race, yaw=yaw, pitch=pitch, smile=smile)
     try:
         end = options.attributes(to)

@@ -21,6 +21,10 @@ Others = Annotated[
 ModelFolder = Annotated[
     Path | None, Option("--model", metavar="DIR", help="A model folder to use, not the embedded one.")
 ]
+Size = Annotated[int | None, Option(help="Pixels a side, up to twice the model's own.")]
+PortraitModels = Annotated[
+    list[Path] | None, Option(metavar="DIR", help="A portrait model or an enlarger; may be repeated.")
+]
 EditModels = Annotated[
     list[Path] | None, Option(metavar="DIR", help="An editor, finder, matte or view model; may be repeated.")
 ]

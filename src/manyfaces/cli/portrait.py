@@ -24,7 +24,8 @@ def portrait(
     variety: options.Variety = None,
     others: options.Others = None,
     views: Annotated[bool, Option("--views", help="Also write its five views, in a folder named after FILE.")] = False,
-    model: options.ModelFolder = None,
+    size: options.Size = None,
+    model: options.PortraitModels = None,
     force: options.Force = False,
 ) -> None:
     """Draw one face. The seed picks whatever is not given."""
@@ -32,7 +33,7 @@ def portrait(
     from manyfaces.output import marking
     from manyfaces.portraits import Identity
 
-    identity = Identity(seed, variety, model)
+    identity = Identity(seed, variety, [*(model or [])], size)
     given = options.attributes(others, sex=sex, age=age, race=race, yaw=yaw, pitch=pitch, smile=smile)
     attributes = identity.attributes(**given)
     name = "_".join(str(attributes[axis]) for axis in identity.layout.axes)

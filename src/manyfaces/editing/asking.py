@@ -11,11 +11,12 @@ from manyfaces.attributes import Category, Scale, number_in
 from manyfaces.editing.drawing import layout_of
 from manyfaces.editing.subject import Edited, Subject
 from manyfaces.errors import SettingError
+from manyfaces.models.folder import Models, choose
 from manyfaces.output import marking, sheets
 from manyfaces.photo.frame import HEAD
 from manyfaces.photo.reading import MAX_PIXELS, PhotoLike, read
 from manyfaces.photo.turner import five_views
-from manyfaces.turning import Models, Views
+from manyfaces.turning import Views
 
 KINDS = ("editor", "finder", "matte", "views")
 FROM_AGES, MOST_AGES, TILE = (0, 120), 12, (256, 512)
@@ -39,7 +40,7 @@ class Order:
         model: Models = None,
     ) -> None:
         turning.check_options(face, None)
-        self.face, self.hair, self.models = face, hair, turning.choose_models(model, KINDS)
+        self.face, self.hair, self.models = face, hair, choose(KINDS, model)
         self.layout, self.strip = layout_of(self.models["editor"]), ages is not None
         if age is None and ages is None and smile is None:
             raise SettingError("say what to change: give an age, several ages or a smile")

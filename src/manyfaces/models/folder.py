@@ -16,6 +16,8 @@ FORMAT = 1
 CARD, WEIGHTS = "card.json", "weights.safetensors"
 EMBEDDED = Path(__file__).parent / "embedded"
 
+Models = StrPath | list[StrPath] | None
+
 
 class Model:
     """An opened model folder. Threads may share one."""
@@ -77,3 +79,10 @@ def load(kind: str | tuple[str, ...], folder: StrPath | None = None) -> Model:
     if model.kind not in kinds:
         raise ModelError(f"{path} holds a {model.kind} model, and this needs a {kinds[0]} model")
     return model
+
+
+def choose(kinds: tuple[str, ...], folders: Models) -> dict[str, Model]:
+    """A model of each kind: the embedded one, unless one of the folders holds that kind."""
+    given = (load(kinds, path) for path in (folders if isinstance(folders, list) else [folders]) if path)
+    chosen = {model.kind: model for model in given}
+    return {kind: chosen.get(kind) or load(kind) for kind in kinds}

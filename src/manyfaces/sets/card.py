@@ -74,10 +74,6 @@ def write(root: Path, plan: Plan) -> None:
     files.write(root / CARD, _text(plan).encode())
 
 
-def _embedded(plan: Plan) -> bool:
-    return plan.model.folder.parent == folder.EMBEDDED.resolve()
-
-
 def _text(plan: Plan) -> str:
     settings, sizes, cells = plan.settings(), plan.sizes(), len(plan.design.cells)
     return _TEXT.format(
@@ -110,7 +106,12 @@ def _command(plan: Plan) -> list[str]:
         f"--splits={','.join(map(str, plan.shares))}": plan.shares[0] < 100,
         f"--pairs={plan.pairs}": plan.pairs,
         f"--format={plan.suffix[1:]}": plan.suffix != ".png",
-        "--model=MODEL": not _embedded(plan),
+        f"--size={plan.settings().get('size')}": "size" in plan.settings(),
+        **{
+            f"--model={'MODEL' if kind == 'portraits' else kind.upper()}": model.folder.parent
+            != folder.EMBEDDED.resolve()
+            for kind, model in plan.models.items()
+        },
     }
     return words + [option for option, used in options.items() if used]
 

@@ -7,7 +7,7 @@ from PIL import Image, ImageColor
 
 from manyfaces import turning
 from manyfaces.errors import PhotoError
-from manyfaces.models import folder
+from manyfaces.models.folder import Model
 from manyfaces.output import marking
 from manyfaces.photo import matting
 from manyfaces.photo.frame import FACE, HEAD, Square
@@ -19,9 +19,9 @@ def images(plan: Plan, number: int) -> Iterator[Image.Image]:
     """A marked image for each of the plan's slots."""
     identity = plan.identity(number)
     for face in identity.draw(plan.design.faces(identity.seed)):
-        yield on_plain(face, plan.background) if plan.background else face
+        yield on_plain(face, plan.background, plan.models["matte"]) if plan.background else face
         if plan.views:
-            yield from views(face).values()
+            yield from views(face, plan.models).values()
 
 
 def _head(face: Image.Image) -> Square:
@@ -29,8 +29,8 @@ def _head(face: Image.Image) -> Square:
     return HEAD.over(FACE.eyes * face.width, FACE.mouth * face.width)
 
 
-def on_plain(face: Image.Image, colour: str) -> Image.Image:
-    matte, head = folder.load("matte"), _head(face)
+def on_plain(face: Image.Image, colour: str, matte: Model) -> Image.Image:
+    head = _head(face)
     whole = Image.fromarray(matting.alpha(head.cut(face, matte.size), matte)[0])
     start, end = ((corner - head.corner) / head.side * matte.size for corner in (0, complex(*face.size)))
     box = start.real, start.imag, end.real, end.imag
@@ -40,12 +40,11 @@ def on_plain(face: Image.Image, colour: str) -> Image.Image:
     return marking.mark(plain, marking.GENERATED, marking.record_of(face) | {"background": colour})
 
 
-def views(face: Image.Image) -> turning.Views:
+def views(face: Image.Image, models: dict[str, Model]) -> turning.Views:
     """What `manyfaces.views` gives. A face that it refuses is turned all the same, from the generator's own frame:
     leaving it out would upset the balance, and replacing it would keep only faces that one finder likes."""
     try:
-        return turning.views(face)
+        return turning.views(face, model=[models[kind].folder for kind in turning.KINDS])
     except PhotoError:
-        models = turning.choose_models(None)
         size = models["views"].size
         return turning.views_of_head(_head(face).cut(face, size), models, size, marking.record_of(face), faces=1)

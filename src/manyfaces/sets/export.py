@@ -11,6 +11,7 @@ from pathlib import Path
 from PIL import Image
 
 from manyfaces.errors import OutputError
+from manyfaces.models.folder import Models
 from manyfaces.output import files, marking
 from manyfaces.output.files import StrPath
 from manyfaces.sets import card, drawing, ranks, tables
@@ -50,7 +51,8 @@ def dataset(
     pairs: int = 0,
     format: str = "png",
     variety: float | None = None,
-    model: StrPath | None = None,
+    size: int | None = None,
+    model: Models = None,
     progress: Progress | None = None,
     **others: Values,
 ) -> Exported:
@@ -75,6 +77,7 @@ def dataset(
         pairs=pairs,
         format=format,
         variety=variety,
+        size=size,
         model=model,
     )
     store = Store(Path(output).expanduser(), plan)

@@ -9,16 +9,16 @@ from typing import Any
 
 from PIL import ImageColor
 
-from manyfaces import seeds, turning
+from manyfaces import portraits, seeds, turning
 from manyfaces.attributes import Value
 from manyfaces.errors import SettingError
 from manyfaces.models import folder
 from manyfaces.output import marking
-from manyfaces.output.files import StrPath
 from manyfaces.portraits import Identity
 from manyfaces.sets.design import Design, Values, listed
 
 SPLITS = ("train", "validation", "test")
+KINDS = (*portraits.KINDS, *turning.KINDS)
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,13 @@ class Plan:
         pairs: int,
         format: str,
         variety: float | None,
-        model: StrPath | None,
+        size: int | None,
+        model: folder.Models,
     ) -> None:
-        self._first = first = Identity(_whole("seed", seed, 0, seeds.LARGEST), variety, model)
+        self.models = folder.choose(KINDS, model)
+        seed = _whole("seed", seed, 0, seeds.LARGEST)
+        self._first = first = Identity(seed, variety, [self.models[kind].folder for kind in portraits.KINDS], size)
+        first.enlarger = first.enlarger and first.enlarger.paired
         first.model = first.model.paired  # two faces at once lose less to the writers than one on every core
         self.seed, self.variety, self.model = first.seed, first.variety, first.model
         self.identities = _whole("identities", identities, 1, seeds.LARGEST - self.seed + 1)
@@ -75,7 +79,8 @@ class Plan:
             "splits": self.shares,
             "pairs": self.pairs,
             "suffix": self.suffix,
-            "other models": [folder.load(kind).id for kind in helpers],
+            "other models": [self.models[kind].id for kind in helpers],
+            **self._first.sizing(),
         }
 
     def identity(self, number: int) -> Identity:

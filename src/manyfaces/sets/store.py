@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from manyfaces.errors import OutputError
-from manyfaces.models import folder
 from manyfaces.output import files, marking
 from manyfaces.sets.plan import SPLITS, Plan
 
@@ -81,7 +80,7 @@ class Store:
         first = self.plan.identity(0)
         (face,) = first.draw([first.attributes()])
         portrait = 1.25 * len(marking.encode(face, marking.FORMATS[self.plan.suffix]))
-        view = portrait * (folder.load("views").size / face.width) ** 2 if self.plan.views else 0
+        view = portrait * (self.plan.models["views"].size / face.width) ** 2 if self.plan.views else 0
         return round(sum((view if slot.view else portrait) + BLOCK for slot in self.plan.slots)) + BLOCK
 
 

@@ -35,7 +35,7 @@ def create(models: Iterable[StrPath] = ()) -> FastAPI:
 
 def _api(painter: Path | None, editor: Model, turners: list[StrPath]) -> APIRouter:
     api, quick, slow = APIRouter(), Lane(), Lane()  # a slider never waits behind a photo
-    first, turner = Sitting({}, painter), turning.choose_models(turners)["views"]
+    first, turner = Sitting({}, painter), folder.choose(turning.KINDS, turners)["views"]
     first.draw()  # a damaged model fails now, and the first request finds it loaded
 
     def zipped(request: Request) -> bool:

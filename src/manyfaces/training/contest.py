@@ -95,6 +95,7 @@ class Auxiliary:
 
     def __init__(self, recipe: Recipe, condition: int, width: int) -> None:
         self.net, self.machine = FeatureCritic(condition, width), recipe.machine
+        self.rate: float | Tensor = 5e-4
         self.learner = recipe.learn("auxiliary", self.net, (0.0, 0.99))
         self.judge = recipe.compile(self.net.forward)
 
@@ -111,7 +112,7 @@ class Auxiliary:
             scores, logits = self.judge(both, torch.cat([condition, condition if asked is None else asked]))
         n = len(condition)
         loss = torch.stack([F.relu(1 - s[:n]).mean() + F.relu(1 + s[n:]).mean() for s in scores]).sum()
-        self.learner.descend(loss + naming(logits[:n]).mean() if naming else loss, 5e-4)
+        self.learner.descend(loss + naming(logits[:n]).mean() if naming else loss, self.rate)
         return loss
 
     def learn_names(self, real: list[Tensor], naming: Naming) -> Tensor:

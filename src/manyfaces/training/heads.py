@@ -13,6 +13,7 @@ from manyfaces.nets.layers import resize
 from manyfaces.nets.turner import FRONT, Turner, feather, warp
 from manyfaces.photo.frame import FACE, HEAD
 from manyfaces.training import spoil
+from manyfaces.training.dressing import Canvas, let_hair_down, raise_shoulders
 from manyfaces.training.machine import send
 
 
@@ -39,16 +40,15 @@ class Pair(NamedTuple):
     target: Tensor
 
 
-class Crowd:
+class Crowd(Canvas):
     def __init__(self, sittings: Sittings, net: Turner) -> None:
-        self.sittings, self.net, self.size, self.device = sittings, net, sittings.size, sittings.device
+        super().__init__(sittings.size, sittings.device)
+        self.sittings, self.net = sittings, net
         labels = sittings.store.face_labels
         fit = (
             (abs(labels["yaw"]) < 8) & (abs(labels["pitch"]) < 12) & (labels["sharpness"] > 0) & (labels["natural"] > 0)
         )
         self.donors = np.flatnonzero(fit & (labels["split"] == "train") & ~(labels["age"] < 8))
-        axis = (torch.arange(self.size, device=self.device) + 0.5) / self.size
-        self.x, self.y = axis.view(1, 1, 1, -1), axis.view(1, 1, -1, 1)
         self.oval = self.ellipse(0.5, 0.61, 0.225, 0.27, 5)
         # For each view, how much of each pixel the frontal photo shows.
         seen = self.ellipse(0.42, 0.57, 0.17, 0.24, 5), self.ellipse(0.31, 0.56, 0.1, 0.2, 3) * 0.15, self.oval
@@ -56,16 +56,6 @@ class Crowd:
         # Towards the ear the flow draws the photo out into streaks, which a target must not teach.
         near = self.ellipse(0.36, 0.59, 0.23, 0.31, 4), self.ellipse(0.27, 0.58, 0.17, 0.27, 2.5)
         self.unstretched = torch.cat([*near, torch.ones_like(self.oval)])
-
-    def ellipse(self, x: float, y: float, across: float, down: float, edge: float) -> Tensor:
-        return ((1 - torch.hypot((self.x - x) / across, (self.y - y) / down)) * edge).clamp(0, 1)
-
-    def rand(self, *shape: int) -> Tensor:
-        return torch.rand(*shape, 1, 1, 1, device=self.device)
-
-    def smooth(self, n: int, rows: int, columns: int) -> Tensor:
-        coarse = torch.randn(n, 1, rows, columns, device=self.device)
-        return resize(F.interpolate(coarse, self.size // 4, mode="bicubic", align_corners=True), self.size)
 
     @torch.no_grad()
     def draw(self, rng: np.random.Generator, n: int) -> Pair:
@@ -78,6 +68,7 @@ class Crowd:
         if len(self.donors) and n > 1:
             half = slice((n + 1) // 2, None)
             front[half, :3], side[half, :3] = self.graft(rng, front[half], side[half], views[half])
+            front[half], side[half] = let_hair_down(self, front[half], side[half], views[half], 0.4)
         front, side = self.restyle(front, side, views)
         photo, known = self.photograph(front, views)
         return Pair(photo, known, views, side[:, :3])
@@ -112,9 +103,9 @@ class Crowd:
     def restyle(self, front: Tensor, side: Tensor, view: Tensor) -> list[Tensor]:
         """The same new light, colours, shirt and proportions for both views. A turn keeps each row at its height."""
         n = len(front)
-        light = self.smooth(n, 3, 3) * 0.16
-        gamma, gain = torch.randn_like(self.rand(2, n)) * 0.2 + torch.randn(2, n, 3, 1, 1, device=self.device) * 0.075
-        lift, colour = self.rand(n) ** 4 * 0.5 * (1 + gamma), (self.rand(n) > 0.05) * (0.75 + 0.7 * self.rand(n))
+        light = self.smooth(n, 3, 3) * 0.16 + (self.rand(n) * 2 - 1) ** 3 * 0.5 * ((self.x - 0.5) * 12).tanh()
+        gamma, gain = torch.randn_like(self.rand(2, n)) * 0.2 + torch.randn(2, n, 3, 1, 1, device=self.device) * 0.06
+        lift, colour = self.rand(n) ** 4 * 0.5 * (1 + gamma), (self.rand(n) > 0.05) * (0.8 + 0.6 * self.rand(n))
         shirt = self.rand(n) * (0.6 + 0.4 * torch.rand(n, 3, 1, 1, device=self.device))
         rows = self.smooth(n, 6, 1) * 0.022 * (self.y - HEAD.eyes.imag).abs().mul(5).clamp(max=1.5)
         wide, turned = self.smooth(n, 4, 1) * 0.05, warp(light, self.net.template[view])
@@ -128,13 +119,16 @@ class Crowd:
             wall = ((own.amin(1, True) - 0.72) * 10).clamp(0, 1) * ((own[:, 2:] - own[:, :1] + 0.06) * 30).clamp(0, 1)
             alpha = alpha * (1 - wall * (1 - collar))
             cloth = ((own[:, 2:] - own[:, :1] + 0.06) * 20).clamp(0, 1) * ((grey - 0.5) * 8).clamp(0, 1) * collar
-            new = (own.log() * gamma.exp() + gain * 0.7 + lamp).exp() + lift * (1 - grey * 2.5).clamp(
+            new = (own.log() * gamma.exp() + gain * 0.7 + lamp - 0.04).exp() + lift * (1 - grey * 2.5).clamp(
                 min=0
             ) * grey.sqrt()
             new = new.mean(1, True).lerp(new, colour).lerp(own * shirt, cloth).clamp(0, 1)
             image = torch.cat([1 + (new - 1) * alpha, alpha], 1) * 2 - 1
             styled.append(warp(image, torch.cat([stretch * (self.x * 2 - 1), rows], 1)))
-        return styled
+        return [
+            raise_shoulders(self, styled[0], shirt * 0.85, (self.rand(n) < 0.4) & (view != FRONT).view(-1, 1, 1, 1)),
+            styled[1],
+        ]
 
     def photograph(self, front: Tensor, view: Tensor) -> tuple[Tensor, Tensor]:
         """The photo alone: misaligned, soft or noisy, with some background left, a cheek hidden, or cropped."""
@@ -143,6 +137,7 @@ class Crowd:
         junk = (self.rand(n) < 0.3) * (self.smooth(n, 4, 4) * 2).clamp(0, 1) * (1 - alpha) / 2
         photo = photo.lerp(resize(resize(photo.flip(0, 2), 16), self.size), junk * (self.y > 0.55 * self.rand(n)))
         rim = self.ellipse(0.5, 0.66, 0.29, 0.27, 6) * (1 - self.ellipse(0.5, 0.58, 0.2, 0.26, 6))
+        rim = rim * (((self.x - 0.5).abs() - 0.14) * 30).clamp(0, 1)  # the chin stays, or beards would be shaved
         strands = ((self.smooth(n, 4, 12) + self.smooth(n, 3, 3) - 0.5) * 4).clamp(0, 1)
         cover = (photo + 1) * (self.rand(n) * 1.3 + 0.1 * self.smooth(n, 4, self.size // 4)) - 1
         photo = photo.lerp(cover.clamp(-1, 1), rim * strands * (alpha + 1) / 2 * (self.rand(n) < 0.35) * ~frontal)

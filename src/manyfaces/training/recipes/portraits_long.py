@@ -19,24 +19,24 @@ from manyfaces.training import contest, spoil
 from manyfaces.training.faces import Batch
 from manyfaces.training.latents import EIGENFACE, Eigenfaces
 from manyfaces.training.machine import Machine, send
-from manyfaces.training.recipes.portraits_fast import FREE, FastPortraits, Scale
+from manyfaces.training.recipes.portraits_fast import CPU, FREE, FastPortraits, Scale
 from manyfaces.training.replay import Losses, Replay
 from manyfaces.training.settings import Position, Settings
 
-LONG = Scale(256, 32, 4_000_000, (256, 384, 384, 256, 128, 64, 32, 16), (384, 384, 384, 256, 128, 64, 32), 192, 0.06)
+LONG = Scale(256, 32, 4_000_000, (256, 384, 384, 256, 128, 64, 32, 16), (384, 384, 384, 256, 128, 64, 32), 192, 0.04)
 WARM_UP, FADE = 40_000, 100_000  # images, at most
 RATE = 0.003
 SHARED = ("yaw", "pitch", "smile")  # by twins
 # The lengths of the gradients on an image, beside the auxiliary discriminator's 1; the weight of the attributes
 # within that; and the weight of the twins' likeness, which counts only while it is below ALIKE.
-QUALITY, ATTRIBUTES, LIKENESS, ALIKE = 0.6, 0.5, 1.5, 0.85
+QUALITY, ATTRIBUTES, LIKENESS, ALIKE = 0.3, 0.5, 1.5, 0.85
 
 
 class LongPortraits(FastPortraits):
     replayed = True
 
     def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
-        super().__init__(settings, machine, start, LONG)
+        super().__init__(settings, machine, start, LONG if machine.gpu else CPU._replace(batch=16, gamma=LONG.gamma))
         self.eigenfaces = self.keep("eigenfaces", Eigenfaces(self.layout.width))
         fitted = self.survey(EIGENFACE)
         self.eigenfaces.components.fit(self.eigenfaces.pixels(fitted.images), fitted.condition)
@@ -82,6 +82,7 @@ class LongPortraits(FastPortraits):
         losses["generator/quality"] = self.quality.loss(fake, c)
         pull = quality * contest.unit(torch.autograd.grad(losses["generator/quality"], fake)[0])
         if self.auxiliary:
+            self.auxiliary.rate = critic_rate / 2
             got, want = self.perceiver.features(fake), self.perceiver.features(real)
             naming = partial(self.naming_loss, batch=batch)
             losses["discriminator/auxiliary"] = self.auxiliary.learn(want, got, batch.condition, naming, c)

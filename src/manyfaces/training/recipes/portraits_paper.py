@@ -75,7 +75,8 @@ class PaperPortraits(PortraitRecipe):
         with self.machine.autocast():
             ws = [self.net.map(first)] * cut + [self.net.map(second)] * (layers - cut)
             fake = self.net.synthesise(ws, batch.condition, noise)
-        losses = {"discriminator/quality": self.quality.learn(batch.images, fake, batch.condition, at.step, RATE)}
+        penalise = at.step % contest.R1_EVERY == 0
+        losses = {"discriminator/quality": self.quality.learn(batch.images, fake, batch.condition, penalise, RATE)}
         losses["generator/quality"] = self.quality.loss(fake, batch.condition)
         if self.classifier:
             losses["discriminator/auxiliary"] = self.cell_loss(batch.images, batch)
