@@ -20,6 +20,7 @@ import manyfaces
 from manyfaces.models import folder
 from manyfaces.nets.export import export
 from manyfaces.nets.generator import Generator
+from manyfaces.training.recipes.portraits_long import LONG
 
 # A child inherits its parent's peak memory, so a fresh small process starts each command.
 MEASURE = """
@@ -61,6 +62,10 @@ def main(scratch: Path) -> None:
     card = {key: embedded.card[key] for key in ("conditions", "variety")}
     export(Generator(condition=embedded.card["shape"]["condition"]), scratch / "256", card)
     beside("portrait, 256 px network", lambda: manyfaces.portrait(next(seeds), model=scratch / "256"), StyleGAN2(256))
+    export(Generator(LONG.generator[:7], 128, embedded.card["shape"]["condition"], 0), scratch / "long", card)
+    beside("portrait, long recipe's", lambda: manyfaces.portrait(next(seeds), model=scratch / "long"), StyleGAN2(256))
+    twice = 2 * embedded.size
+    beside(f"portrait, enlarged to {twice} px", lambda: manyfaces.portrait(next(seeds), size=twice), StyleGAN2(twice))
     beside(f"portrait, embedded {embedded.size} px", lambda: manyfaces.portrait(next(seeds)), StyleGAN2(embedded.size))
 
     head = manyfaces.views(manyfaces.portrait(1, yaw=0), size=512)["front"]
@@ -80,6 +85,7 @@ def main(scratch: Path) -> None:
     command("manyfaces --help", "--help")
     command("manyfaces portrait", "portrait", "-o", scratch / "one.png", "--force")
     command("manyfaces grid", "grid", *out)
+    command(f"manyfaces grid --size {twice}", "grid", "--size", twice, *out)
     command("manyfaces grid, 256 px network", "grid", "--model", scratch / "256", *out)
     command("manyfaces views, 12 megapixels", "views", scratch / "12.jpg", *out)
     command("manyfaces views, 20 such photos", "views", scratch / "photos", *out)

@@ -30,8 +30,8 @@ class Canvas:
         return resize(F.interpolate(coarse, self.size // 4, mode="bicubic", align_corners=True), self.size)
 
     def strands(self, n: int, sway: Tensor) -> Tensor:
-        """Upright streaks at several widths, with a spread of about 1."""
-        scales = ((5, self.size // 2, 0.5), (4, self.size // 5, 0.55), (3, self.size // 14, 0.6), (4, 3, 0.4))
+        """Upright streaks at several widths, with a spread of about 0.6."""
+        scales = ((8, self.size // 2, 0.55), (6, self.size // 5, 0.3), (4, self.size // 14, 0.3), (4, 4, 0.5))
         fields = (torch.randn(n, 1, rows, columns, device=self.device) * gain for rows, columns, gain in scales)
         streaks = torch.stack([F.interpolate(x, self.size, mode="bilinear") for x in fields]).sum(0)
         return warp(streaks, torch.cat([sway, torch.zeros_like(sway)], 1))
@@ -57,7 +57,7 @@ def let_hair_down(canvas: Canvas, front: Tensor, side: Tensor, view: Tensor, cha
     crown = canvas.ellipse(0.5, 0.2, 0.2, 0.09, 4) * (front[:, 3:] > 0.98)
     colour = ((front[:, :3] + 1) * crown).sum((2, 3), True) / crown.sum((2, 3), True).clamp(min=1)
     chosen = (canvas.rand(n) < chance) & (crown.mean((2, 3), True) > 0.01)
-    length, full, wavy = 0.74 + 0.5 * canvas.rand(n), 0.06 * canvas.rand(n), 0.006 + 0.025 * canvas.rand(n) ** 2
+    length, full, wavy = 0.74 + 0.5 * canvas.rand(n), 0.06 * canvas.rand(n), 0.012 + 0.025 * canvas.rand(n) ** 2
     fall = (y - 0.34).clamp(min=0)
     flare, row = (full + 0.01) * (1 - (-fall * 7).exp()), round(0.36 * canvas.size)
 

@@ -53,6 +53,9 @@ class Crowd(Canvas):
         # For each view, how much of each pixel the frontal photo shows.
         seen = self.ellipse(0.42, 0.57, 0.17, 0.24, 5), self.ellipse(0.31, 0.56, 0.1, 0.2, 3) * 0.15, self.oval
         self.visible = torch.cat(seen)
+        self.faces = torch.cat(
+            [self.ellipse(0.47, 0.6, 0.25, 0.3, 5), self.ellipse(0.42, 0.58, 0.26, 0.3, 5), self.oval]
+        )
         # Towards the ear the flow draws the photo out into streaks, which a target must not teach.
         near = self.ellipse(0.36, 0.59, 0.23, 0.31, 4), self.ellipse(0.27, 0.58, 0.17, 0.27, 2.5)
         self.unstretched = torch.cat([*near, torch.ones_like(self.oval)])
@@ -111,13 +114,13 @@ class Crowd(Canvas):
         wide, turned = self.smooth(n, 4, 1) * 0.05, warp(light, self.net.template[view])
         narrow = wide * torch.where(view == FRONT, 1, 0.4).view(-1, 1, 1, 1)
         styled, collar = [], ((self.y - 0.85) * 25).clamp(0, 1)
-        for image, lamp, stretch in ((front, light, wide), (side, turned, narrow)):
+        for image, lamp, stretch, face in ((front, light, wide, self.oval), (side, turned, narrow, self.faces[view])):
             rgb, alpha = (image / 2 + 0.5).split(3, 1)
             own = (1 - (1 - rgb) / alpha.clamp(min=0.02)).clamp(1e-3, 1)
             grey = own.mean(1, True)
             # Pale wall that the matte left between strands of hair must not be relit as a haze.
             wall = ((own.amin(1, True) - 0.72) * 10).clamp(0, 1) * ((own[:, 2:] - own[:, :1] + 0.06) * 30).clamp(0, 1)
-            alpha = alpha * (1 - wall * (1 - collar))
+            alpha = alpha * (1 - wall * (1 - collar) * (1 - face))
             cloth = ((own[:, 2:] - own[:, :1] + 0.06) * 20).clamp(0, 1) * ((grey - 0.5) * 8).clamp(0, 1) * collar
             new = (own.log() * gamma.exp() + gain * 0.7 + lamp - 0.04).exp() + lift * (1 - grey * 2.5).clamp(
                 min=0

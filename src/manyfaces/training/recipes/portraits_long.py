@@ -23,20 +23,20 @@ from manyfaces.training.recipes.portraits_fast import CPU, FREE, FastPortraits, 
 from manyfaces.training.replay import Losses, Replay
 from manyfaces.training.settings import Position, Settings
 
-LONG = Scale(256, 32, 4_000_000, (256, 384, 384, 256, 128, 64, 32, 16), (384, 384, 384, 256, 128, 64, 32), 192, 0.04)
+LONG = Scale(256, 32, 4_000_000, (256, 384, 384, 256, 128, 64, 32, 16), (384, 384, 384, 256, 128, 64, 32), 192, 0.02)
 WARM_UP, FADE = 40_000, 100_000  # images, at most
 RATE = 0.003
 SHARED = ("yaw", "pitch", "smile")  # by twins
 # The lengths of the gradients on an image, beside the auxiliary discriminator's 1; the weight of the attributes
 # within that; and the weight of the twins' likeness, which counts only while it is below ALIKE.
-QUALITY, ATTRIBUTES, LIKENESS, ALIKE = 0.3, 0.5, 1.5, 0.85
+QUALITY, ATTRIBUTES, LIKENESS, ALIKE = 0.3, 0.3, 1.5, 0.85
 
 
 class LongPortraits(FastPortraits):
     replayed = True
 
     def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
-        super().__init__(settings, machine, start, LONG if machine.gpu else CPU._replace(batch=16, gamma=LONG.gamma))
+        super().__init__(settings, machine, start, LONG if machine.gpu else CPU._replace(batch=16))
         self.eigenfaces = self.keep("eigenfaces", Eigenfaces(self.layout.width))
         fitted = self.survey(EIGENFACE)
         self.eigenfaces.components.fit(self.eigenfaces.pixels(fitted.images), fitted.condition)
@@ -95,13 +95,10 @@ class LongPortraits(FastPortraits):
         traits = traits - traits.mean(0)  # or a flaw that all faces share would pass for likeness
         cosine = F.cosine_similarity(traits[:-1:2], traits[1::2])
         losses["generator/unlikeness"] = 1 - cosine.mean()
-        losses["generator/regression"] = (resize(image - batch.images, self.size // 4).abs() * self.weights[2])[
-            ::2
-        ].mean()
-        # The gradients of these two shrink as the side grows, while the discriminators' have a fixed length.
-        held = (
-            likeness * F.relu(alike - cosine).sum() / 64
-            + (2 * left - 1).clamp(min=0) * self.batch * losses["generator/regression"]
-        )
+        error = resize(image - batch.images, self.size // 4).abs() * self.weights[2]
+        losses["generator/regression"] = error[::2].mean()
+        held = (2 * left - 1).clamp(min=0) * self.batch * losses["generator/regression"]
+        held = held + likeness * F.relu(alike - cosine).sum() / EIGENFACE
+        # The gradient of `held` shrinks as the side grows, while the discriminators' has a fixed length.
         self.learner.descend((shown * pull).sum() + held * self.size, rate, momentum=0.0)
         return losses
