@@ -245,8 +245,8 @@ def test_drawing_runs_ahead_of_a_slow_disk_but_not_far(tiny, tmp_path, monkeypat
 def test_views_are_those_of_the_portrait_even_where_the_finder_refuses(tmp_path, monkeypatch):
     real, turned = turning.views, []
 
-    def refuse_the_second(face):
-        turned.append(real(face))
+    def refuse_the_second(face, model):
+        turned.append(real(face, model=model))
         if len(turned) > 1:
             raise PhotoError("no face was found")
         return turned[0]
@@ -260,6 +260,16 @@ def test_views_are_those_of_the_portrait_even_where_the_finder_refuses(tmp_path,
             assert b"/trainedAlgorithmicMedia" in image.info["xmp"] and row["view"].encode() in image.info["xmp"]
             gap = difference(image, turned[row["sex"] == "female"][row["view"]])
         assert gap == 0 if row["sex"] == "male" else 0 < gap < 10  # the same head in the same frame
+
+
+def test_a_set_made_with_another_view_model_is_extended_with_it(run):
+    shutil.copytree(load("views").folder, "kept")
+    Path("kept/card.json").write_text(json.dumps(load("views").card | {"id": "views-256-earlier"}))
+    command = "dataset", "--sex=male", "--age=young", "--race=white", "--views", "-o", "set"
+    assert run(*command, "-n", 1, "--model=kept").code == 0
+    assert "views-256-earlier" in run(*command, "-n", 2).err
+    assert run(*command, "-n", 2, "--model=kept").code == 0
+    assert b"views-256-earlier" in Image.open("set/train/000001/male_young_white_front.png").info["xmp"]
 
 
 def test_a_plain_background_replaces_only_what_the_matte_leaves(monkeypatch):

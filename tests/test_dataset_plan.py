@@ -11,7 +11,7 @@ from manyfaces.sets import tables
 from manyfaces.sets.plan import Plan
 
 USUAL = {"seed": 0, "given": {}, "shots": 1, "views": False, "background": None, "splits": None, "pairs": 0}
-USUAL |= {"format": "png", "variety": None, "model": None}
+USUAL |= {"format": "png", "variety": None, "size": None, "model": None}
 
 
 def plan_of(identities, **settings):
