@@ -36,6 +36,12 @@ def number_in(name: str, value: object, limits: tuple[float, float], also: Itera
     return int(number) if number.is_integer() else number
 
 
+def whole_in(name: str, value: object, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        raise SettingError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
+    return int(value)
+
+
 @dataclass(frozen=True)
 class Category:
     """One-hot over `slots`. Users choose among `groups`; any other slot only held training faces."""

@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import numbers
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from manyfaces import seeds
-from manyfaces.attributes import Layout, Value, number_in
+from manyfaces.attributes import Layout, Value, number_in, whole_in
 from manyfaces.errors import ModelError, SettingError
 from manyfaces.models import folder
 from manyfaces.models.folder import Models
@@ -30,10 +29,7 @@ class Identity:
         self, seed: int | None = None, variety: float | None = None, model: Models = None, size: int | None = None
     ) -> None:
         self.seed, (self.model, enlarger) = seeds.check(seed), folder.choose(KINDS, model).values()
-        most = 2 * self.model.size
-        if size is not None and not (isinstance(size, numbers.Integral) and LEAST_SIZE <= int(size) <= most):
-            raise SettingError(f"size must be a whole number from {LEAST_SIZE} to {most}, not {size!r}")
-        self.size = int(size or self.model.size)
+        self.size = self.model.size if size is None else whole_in("size", size, LEAST_SIZE, 2 * self.model.size)
         self.enlarger = enlarger if self.size > self.model.size else None
         try:
             self.layout = Layout.from_card(self.model.card["conditions"])

@@ -6,6 +6,7 @@ from typing import Any
 
 from PIL import Image
 
+from manyfaces.attributes import whole_in
 from manyfaces.errors import SettingError
 from manyfaces.models import folder
 from manyfaces.models.folder import Model, Models
@@ -50,8 +51,8 @@ class FoundFace:
 def check_options(face: object, size: object) -> None:
     if not (isinstance(face, numbers.Integral) and int(face) >= 1):
         raise SettingError(f"face must be a whole number, counting from 1 for the largest face, not {face!r}")
-    if size is not None and not (isinstance(size, numbers.Integral) and SIZES[0] <= int(size) <= SIZES[1]):
-        raise SettingError(f"size must be a whole number from {SIZES[0]} to {SIZES[1]}, not {size!r}")
+    if size is not None:
+        whole_in("size", size, *SIZES)
 
 
 def face_problem(face: Face, photo: Photo, needs: str = "views need") -> str | None:

@@ -1,7 +1,6 @@
 """A set's settings, and every file name and label that follows from them. Nothing here depends on the set's size
 but for its end, which is what lets a set be resumed, extended and shared between processes."""
 
-import numbers
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,7 +9,7 @@ from typing import Any
 from PIL import ImageColor
 
 from manyfaces import portraits, seeds, turning
-from manyfaces.attributes import Value
+from manyfaces.attributes import Value, whole_in
 from manyfaces.errors import SettingError
 from manyfaces.models import folder
 from manyfaces.output import marking
@@ -49,13 +48,13 @@ class Plan:
         model: folder.Models,
     ) -> None:
         self.models = folder.choose(KINDS, model)
-        seed = _whole("seed", seed, 0, seeds.LARGEST)
+        seed = whole_in("seed", seed, 0, seeds.LARGEST)
         self._first = first = Identity(seed, variety, [self.models[kind].folder for kind in portraits.KINDS], size)
         first.enlarger = first.enlarger and first.enlarger.paired
         first.model = first.model.paired  # two faces at once lose less to the writers than one on every core
         self.seed, self.variety, self.model = first.seed, first.variety, first.model
-        self.identities = _whole("identities", identities, 1, seeds.LARGEST - self.seed + 1)
-        self.design = Design(first.layout, given, _whole("shots", shots, 1, 1000))
+        self.identities = whole_in("identities", identities, 1, seeds.LARGEST - self.seed + 1)
+        self.design = Design(first.layout, given, whole_in("shots", shots, 1, 1000))
         self.views, self.background, self.shares = bool(views), _colour(background), _shares(splits)
         self.suffix = _suffix(format)
         self.slots = list(self._slots())
@@ -129,13 +128,7 @@ class Plan:
             raise SettingError("pairs need two images or more in each cell: add shots, views, or several poses")
         if pairs and (alone := [split for split, size in self.sizes().items() if size < 2]):
             raise SettingError(f"pairs need two identities or more in each split, and {alone[0]} would have one")
-        return _whole("pairs", pairs, 0, self.per_cell * (self.per_cell - 1) // 2)
-
-
-def _whole(name: str, value: object, least: int, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
-        raise SettingError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
-    return int(value)
+        return whole_in("pairs", pairs, 0, self.per_cell * (self.per_cell - 1) // 2)
 
 
 def _colour(background: str | None) -> str | None:

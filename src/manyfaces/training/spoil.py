@@ -52,13 +52,17 @@ def backdrop(rng: np.random.Generator, scenes: Sequence[Labelled], size: int, pl
     return scene.resize((size, size), BILINEAR, (left, top, left + side, top + side)).convert("RGB")
 
 
+def as_jpeg(image: Image.Image, quality: int) -> Image.Image:
+    image.save(file := io.BytesIO(), "JPEG", quality=quality)
+    return Image.open(file).convert("RGB")
+
+
 def degrade(rng: np.random.Generator, image: Image.Image, blur: float) -> Image.Image:
     """Sometimes out of focus, by up to `blur` pixels, and sometimes a poor JPEG."""
     if rng.random() < 0.3:
         image = image.filter(ImageFilter.GaussianBlur(rng.uniform(0.2, 1) * blur))
     if rng.random() < 0.3:
-        image.save(file := io.BytesIO(), "JPEG", quality=int(rng.integers(30, 90)))
-        image = Image.open(file).convert("RGB")
+        image = as_jpeg(image, int(rng.integers(30, 90)))
     return image
 
 

@@ -1,7 +1,5 @@
 """The enlarger's recipe: patches of sharp faces, from copies as soft as the crops that a generator learns from."""
 
-import io
-
 import numpy as np
 import torch
 from PIL import Image
@@ -28,8 +26,7 @@ def soften(rng: np.random.Generator, patch: Image.Image) -> Image.Image:
     between = round(half / rng.uniform(1, 1.7))
     small = patch.resize((between, between), spoil.pick(rng, [Image.Resampling.BICUBIC, spoil.BILINEAR]))
     if rng.random() < 0.7:
-        small.save(file := io.BytesIO(), "JPEG", quality=int(rng.integers(70, 96)))
-        small = Image.open(file)
+        small = spoil.as_jpeg(small, int(rng.integers(70, 96)))
     return small.resize((half, half), Image.Resampling.BICUBIC)
 
 

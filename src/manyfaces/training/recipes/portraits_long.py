@@ -62,13 +62,13 @@ class LongPortraits(FastPortraits):
     def contend(self, step: int, done: float, batch: Batch, measured: Tensor) -> Losses:
         left = 0 if self.teacher else max(0, 1 - max(step * self.batch / FADE, done * 4))
         rate = RATE * min(1, 2.5 * (1 - done) + 0.1)
-        dials = [rate * min(1, (step + 1) / 200), rate, left, QUALITY, ATTRIBUTES, LIKENESS, ALIKE]
+        dials = [rate * min(1, (step + 1) / 200), rate, left]
         dial = send(np.array(dials, np.float32), self.machine.device)
         return self.replay(dial, measured, *batch, penalise=step % contest.R1_EVERY == 0)
 
     def learn_twins(self, dials: Tensor, measured: Tensor, *parts: Tensor, penalise: bool) -> Losses:
         """Twins lie side by side, so they never share a group of the minibatch standard deviation."""
-        rate, critic_rate, left, quality, attributes, likeness, alike = dials.unbind()
+        rate, critic_rate, left = dials.unbind()
         batch, (latent, noise) = Batch(*parts), self.random(self.batch)
         angle = (2 * left).clamp(max=1) * math.pi / 2  # from the real face's latent to a random one
         latent[:, :-FREE] = measured * angle.sin() + latent[:, :-FREE] * angle.cos()
@@ -80,7 +80,7 @@ class LongPortraits(FastPortraits):
 
         losses = {"discriminator/quality": self.quality.learn(real, fake, batch.condition, penalise, critic_rate, c)}
         losses["generator/quality"] = self.quality.loss(fake, c)
-        pull = quality * contest.unit(torch.autograd.grad(losses["generator/quality"], fake)[0])
+        pull = QUALITY * contest.unit(torch.autograd.grad(losses["generator/quality"], fake)[0])
         if self.auxiliary:
             self.auxiliary.rate = critic_rate / 2
             got, want = self.perceiver.features(fake), self.perceiver.features(real)
@@ -88,7 +88,7 @@ class LongPortraits(FastPortraits):
             losses["discriminator/auxiliary"] = self.auxiliary.learn(want, got, batch.condition, naming, c)
             losses["generator/auxiliary"], logits = self.auxiliary.loss(got, c)
             losses["generator/attributes"] = self.naming_loss(logits, batch._replace(condition=c)).mean()
-            loss = losses["generator/auxiliary"] + attributes * losses["generator/attributes"]
+            loss = losses["generator/auxiliary"] + ATTRIBUTES * losses["generator/attributes"]
             pull = pull + contest.unit(torch.autograd.grad(loss, fake)[0])
 
         traits = self.eigenfaces(image, c)
@@ -98,7 +98,7 @@ class LongPortraits(FastPortraits):
         error = resize(image - batch.images, self.size // 4).abs() * self.weights[2]
         losses["generator/regression"] = error[::2].mean()
         held = (2 * left - 1).clamp(min=0) * self.batch * losses["generator/regression"]
-        held = held + likeness * F.relu(alike - cosine).sum() / EIGENFACE
+        held = held + LIKENESS * F.relu(ALIKE - cosine).sum() / EIGENFACE
         # The gradient of `held` shrinks as the side grows, while the discriminators' has a fixed length.
         self.learner.descend((shown * pull).sum() + held * self.size, rate, momentum=0.0)
         return losses
