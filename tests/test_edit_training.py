@@ -118,3 +118,9 @@ def test_what_an_editor_cannot_learn_from_is_refused(store, generator, run, tmp_
     ):
         failed = run("train", system, data, "--recipe=debug", "--generator", model, "-o", "r")
         assert failed.code == 1 and words in failed.err
+
+
+def test_a_run_resumes_when_its_generator_has_moved(store, generator, run):
+    command = "train", "editor", store, "--recipe=debug", "--batch=4", "--images=12", "-o", "r", "--generator"
+    assert run(*command, generator, "--stop-after=4").code == 0
+    assert "after 12 images" in run(*command, shutil.copytree(generator, "moved")).out

@@ -1,7 +1,7 @@
 """The discriminators: one for quality, and the auxiliary ones for attributes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import torch
@@ -108,6 +108,43 @@ class FeatureCritic(nn.Module):
 
     def name(self, features: Sequence[Tensor]) -> Tensor:
         return self.namer(features[-1] * math.sqrt(WIDTHS[-1])).float()
+
+
+class KeenCritic(nn.Module):
+    """An auxiliary discriminator as `FeatureCritic`, that learns faster: it standardises each channel, is not held
+    back by spectral norms, and also scores the face as a whole. `side` is that of the last features."""
+
+    def __init__(self, condition: int, width: int, side: int) -> None:
+        super().__init__()
+        self.norms = nn.ModuleList(nn.BatchNorm2d(n, affine=False, momentum=None) for n in WIDTHS[1:])
+        firsts = _Layer(WIDTHS[1], width, 4, 2), _Layer(WIDTHS[2], width, 3), _Layer(WIDTHS[3], width, 3)
+        self.heads = nn.ModuleList(nn.ModuleList([first, _Layer(width, width, 3)]) for first in firsts)
+        self.whole, self.namer = (
+            nn.ModuleList([_Layer(WIDTHS[-1], width, 4, 2), _Layer(width, 2 * width, side // 2, padding=0)])
+            for _ in range(2)
+        )
+        widths = width, width, width, 2 * width, 2 * width
+        self.outs = nn.ParameterList(torch.zeros(1 + condition, n, 1, 1) for n in widths)
+
+    def observe(self, real: Sequence[Tensor]) -> None:
+        """Adds to the channels' means and variances."""
+        for norm, features in zip(self.norms, real[1:], strict=True):
+            norm(features.float())
+
+    def _read(self, layers: Iterable[nn.Module], out: Tensor, features: Sequence[Tensor], level: int) -> Tensor:
+        mean, variance = (self.norms[level].get_buffer(f"running_{name}") for name in ("mean", "var"))
+        x = [F.batch_norm(features[level + 1], mean, variance, eps=1e-4)]
+        for layer in layers:
+            x = layer(x)
+        return F.conv2d(x[0], out * (4 / math.sqrt(out.shape[1]))).float()
+
+    def forward(self, features: Sequence[Tensor], condition: Tensor) -> tuple[list[Tensor], Tensor]:
+        parts = zip([*self.heads, self.whole], self.outs, (0, 1, 2, 2), strict=False)
+        scores = [project(self._read(layers, out, features, level), condition) for layers, out, level in parts]
+        return scores, self.name(features)
+
+    def name(self, features: Sequence[Tensor]) -> Tensor:
+        return self._read(self.namer, self.outs[-1], features, 2).flatten(1)[:, 1:]
 
 
 class PatchCritic(nn.Sequential):

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from manyfaces.nets import winograd
 from manyfaces.nets.layers import channels_last, leaky
 from manyfaces.nets.network import Graph, Network
+from manyfaces.nets.prior import Prior
 
 CONDITION_GAIN = 4.0  # lets a few condition values compete with the many of w
 ROOT_2 = math.sqrt(2)
@@ -119,7 +120,8 @@ class ToRGB(nn.Module):
 
 
 class Generator(Network):
-    """`channels` holds a width for each size from 4 px up. With no `mapping` layers, w is the latent itself."""
+    """`channels` holds a width for each size from 4 px up; `prior` is a width too, or 0 for none. With no
+    `mapping` layers and no prior, w is the latent itself."""
 
     kind = "portraits"
     w_mean: Tensor
@@ -130,8 +132,9 @@ class Generator(Network):
         latent: int = 512,
         condition: int = 18,
         mapping: int = 4,
+        prior: int = 0,
     ) -> None:
-        super().__init__(channels=list(channels), latent=latent, condition=condition, mapping=mapping)
+        super().__init__(channels=list(channels), latent=latent, condition=condition, mapping=mapping, prior=prior)
         n_style, self.size = latent + condition, 2 << len(channels)
         self.mapping = nn.ModuleList(Dense(latent, latent, rate=0.01) for _ in range(mapping))
         self.register_buffer("w_mean", torch.zeros(latent))
@@ -140,10 +143,14 @@ class Generator(Network):
         for n_in, n_out in pairwise(channels):
             self.convs.extend([StyledConv(n_style, n_in, n_out, up=True), StyledConv(n_style, n_out, n_out, up=False)])
         self.to_rgb = nn.ModuleList(ToRGB(n_style, n) for n in channels)
+        self.prior = Prior(latent, condition, prior).requires_grad_(False) if prior else None
         self.noise_sizes = [4 << (i + 1) // 2 for i in range(len(self.convs))]
         self.noise_length = sum(size**2 for size in self.noise_sizes)
 
-    def map(self, latent: Tensor) -> Tensor:
+    def map(self, latent: Tensor, condition: Tensor | None = None) -> Tensor:
+        """Only a prior needs the condition."""
+        if self.prior:
+            return self.prior(latent, condition)
         w = latent * (latent.square().mean(1, keepdim=True) + 1e-8).rsqrt() if len(self.mapping) else latent
         for layer in self.mapping:
             w = leaky(layer(w)) * ROOT_2
@@ -151,11 +158,11 @@ class Generator(Network):
 
     def forward(self, latent: Tensor, condition: Tensor, noise: Tensor, variety: Tensor | float = 1.0) -> Tensor:
         """Faces in [-1, 1]. `noise` holds every layer's in one row. One latent or row of noise may serve all faces."""
-        w = self.w_mean + (self.map(latent) - self.w_mean) * variety
+        w = self.w_mean + (self.map(latent, condition) - self.w_mean) * variety
         return self.synthesise([w] * len(self.convs), condition, noise)
 
-    def synthesise(self, ws: Sequence[Tensor], condition: Tensor, noise: Tensor) -> Tensor:
-        """Faces from a w for each layer."""
+    def synthesise(self, ws: Sequence[Tensor], condition: Tensor, noise: Tensor, stop: int = 0) -> Tensor:
+        """Faces from a w for each layer. They are finished at the size `stop`, if one is given."""
         rows = noise.split([size**2 for size in self.noise_sizes], 1)
         x, image = self.const, None
         for i, (layer, row, size) in enumerate(zip(self.convs, rows, self.noise_sizes, strict=True)):
@@ -164,26 +171,39 @@ class Generator(Network):
             if i % 2 == 0:
                 rgb = self.to_rgb[i // 2](x, w)
                 image = rgb if image is None else double(image) + rgb
+                if size == stop:
+                    break
         assert image is not None
         return image
+
+    @torch.no_grad()
+    def quieten(self, asleep: slice = slice(0)) -> None:
+        """Weakens new weights' styles and colours, and has them ignore the part of the latent that is `asleep`."""
+        for layer in self.modules():
+            if isinstance(layer, StyledConv | ToRGB):
+                layer.affine.weight.mul_(0.25)
+                layer.affine.weight[:, asleep] = 0
+            if isinstance(layer, ToRGB):
+                layer.weight.mul_(0.1)
 
     @torch.no_grad()
     def grown(self, channels: Sequence[int]) -> "Generator":
         """A copy with new blocks for the sizes of `channels` that this one lacks. At first they add nothing."""
         own = self.shape["channels"]
-        larger = Generator([*own, *channels[len(own) :]], *(self.shape[n] for n in ("latent", "condition", "mapping")))
+        larger = Generator(**self.shape | {"channels": [*own, *channels[len(own) :]]})
         larger.load_state_dict(self.state_dict(), strict=False)
         for new in larger.to_rgb[len(own) :]:
             new.get_parameter("weight").zero_()
         return larger
 
     @torch.no_grad()
-    def reconditioned(self, latent: int, matrix: Tensor, offset: Tensor) -> "Generator":
+    def reconditioned(self, latent: int, matrix: Tensor, offset: Tensor, prior: int = 0) -> "Generator":
         """A copy that draws for a condition c what this one draws for `c @ matrix + offset`, at its mean w.
 
-        It has no mapping network, and at first it ignores its latent.
+        It has no mapping network, and at first it ignores its latent. Any prior is new.
         """
-        fresh, state = Generator(self.shape["channels"], latent, len(matrix), 0), self.state_dict()
+        fresh = Generator(self.shape["channels"], latent, len(matrix), 0, prior)
+        state = {name: value for name, value in self.state_dict().items() if not name.startswith("prior.")}
         for name, layer in self.named_modules():
             if name.endswith("affine"):
                 assert isinstance(layer, Dense)

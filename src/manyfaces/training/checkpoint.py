@@ -27,8 +27,8 @@ class State:
 
 def save(path: Path, recipe: Recipe, state: State) -> None:
     tensors = {f"nets/{name}": value for name, value in recipe.nets.state_dict().items()}
-    for name, learner in recipe.learners.items():
-        for index, moments in learner.optimiser.state_dict()["state"].items():
+    for name, optimiser in recipe.optimisers().items():
+        for index, moments in optimiser.state_dict()["state"].items():
             tensors |= {f"{name}/{index}/{key}": value for key, value in moments.items()}
     if not all(value.isfinite().all() for value in tensors.values()):
         raise TrainingError("the weights are no longer finite numbers; the last good checkpoint is kept")
@@ -47,7 +47,9 @@ def load(path: Path, recipe: Recipe, identity: dict[str, Any]) -> State:
     if stored["format"] > FORMAT:
         raise TrainingError(f"{path} was written by a newer manyfaces; upgrade to resume it")
     if changed := [
-        f"{key} was {was}, now {identity[key]}" for key, was in stored["identity"].items() if was != identity[key]
+        f"{key} was {was}, now {identity[key]}"
+        for key, was in stored["identity"].items()
+        if was != identity.get(key, was)
     ]:
         raise TrainingError(f"{path.parent} holds another run ({'; '.join(changed)}); repeat its command or change -o")
 
@@ -55,10 +57,10 @@ def load(path: Path, recipe: Recipe, identity: dict[str, Any]) -> State:
         return {name.removeprefix(prefix): value for name, value in tensors.items() if name.startswith(prefix)}
 
     recipe.nets.load_state_dict(under("nets/"))
-    for name, learner in recipe.learners.items():
+    for name, optimiser in recipe.optimisers().items():
         moments: dict[int, dict[str, Any]] = {}
         for key, value in under(f"{name}/").items():
             index, moment = key.split("/")
             moments.setdefault(int(index), {})[moment] = value
-        learner.optimiser.load_state_dict(learner.optimiser.state_dict() | {"state": moments})
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
     return State(identity, Position(**stored["position"]), stored["history"])

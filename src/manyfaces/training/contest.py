@@ -7,12 +7,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from manyfaces.nets.critics import FeatureCritic, QualityCritic
-from manyfaces.nets.layers import channels_last
+from manyfaces.nets.critics import FeatureCritic, KeenCritic, QualityCritic
+from manyfaces.nets.layers import channels_last, resize
 from manyfaces.nets.resnet import ResNet
 from manyfaces.training.recipe import Recipe
 
 R1_EVERY = 8
+DETAIL_GAIN = 8
 Naming = Callable[[Tensor], Tensor]  # from logits to each face's loss
 
 
@@ -41,9 +42,16 @@ def distance(got: Sequence[Tensor], want: Sequence[Tensor], weights: Sequence[Te
     return torch.stack([((a - b).square().sum(1, True).float() * weight).mean() for a, b, weight in layers]).sum()
 
 
-def unit(gradient: Tensor) -> Tensor:
-    """Scaled so that the images' gradients have a mean length of 1. Losses are then mixed by length, whatever scale
-    a discriminator's score has reached."""
+def detail(patches: Tensor) -> Tensor:
+    """What patches lose at a quarter of their size, made plain for a discriminator."""
+    size = patches.shape[-1]
+    return (patches - resize(resize(patches, size // 4), size)) * DETAIL_GAIN
+
+
+def pull(loss: Tensor, images: Tensor) -> Tensor:
+    """The loss's gradient on each image, scaled to a mean length of 1. Losses are then mixed by length, whatever
+    scale a discriminator's score has reached."""
+    (gradient,) = torch.autograd.grad(loss, images)
     return gradient / (gradient.flatten(1).norm(dim=1).mean() + 1e-12)
 
 
@@ -60,9 +68,9 @@ def frozen(net: nn.Module) -> Iterator[None]:
 class Quality:
     """The primary discriminator, with the non-saturating loss and lazy R1."""
 
-    def __init__(self, recipe: Recipe, net: QualityCritic, gamma: float) -> None:
+    def __init__(self, recipe: Recipe, net: QualityCritic, gamma: float, name: str = "quality") -> None:
         self.net, self.gamma, self.machine = net, gamma, recipe.machine
-        self.learner = recipe.learn("quality", net, (0.0, 0.99))
+        self.learner = recipe.learn(name, net, (0.0, 0.99))
         self.score = recipe.compile(net.forward)
 
     def learn(
@@ -93,9 +101,9 @@ class Quality:
 class Auxiliary:
     """The auxiliary discriminator, with the hinge loss; it learns to name attributes from real faces alone."""
 
-    def __init__(self, recipe: Recipe, condition: int, width: int) -> None:
-        self.net, self.machine = FeatureCritic(condition, width), recipe.machine
-        self.rate: float | Tensor = 5e-4
+    def __init__(self, recipe: Recipe, net: FeatureCritic | KeenCritic, rate: float = 5e-4) -> None:
+        self.net, self.machine = net, recipe.machine
+        self.rate: float | Tensor = rate
         self.learner = recipe.learn("auxiliary", self.net, (0.0, 0.99))
         self.judge = recipe.compile(self.net.forward)
 
@@ -119,7 +127,7 @@ class Auxiliary:
         """Before the contest, only the classifier learns."""
         with self.machine.autocast():
             loss = naming(self.net.name(real)).mean()
-        self.learner.descend(loss, 1e-3)
+        self.learner.descend(loss, 2 * self.rate)
         return loss
 
     def loss(self, fake: list[Tensor], condition: Tensor) -> tuple[Tensor, Tensor]:

@@ -45,16 +45,21 @@ class Faces:
         """Sets each face's chance: its weight, over the square root of its cell's total, to lift thin cells."""
         ages = conditions.age_groups(self.labels["age"]) + np.where(self.labels["age"] < 18, "child", "")
         cell = np.unique(self.labels["sex"] + ages + self.labels["race"], return_inverse=True)[1]
-        self._cumulative = np.cumsum(weights / np.sqrt(np.bincount(cell, weights)[cell] + 1e-9))
+        self.chances = weights / np.sqrt(np.bincount(cell, weights)[cell] + 1e-9)
+        self._cumulative = np.cumsum(self.chances)
+
+    def conditions(self, picks: NDArray[np.intp], mirror: NDArray[np.bool_]) -> NDArray[np.float32]:
+        vectors = self.vectors[picks]
+        if "yaw" in self.layout.slices:
+            vectors[mirror, self.layout.slices["yaw"]] *= -1
+        return vectors
 
     def take(self, picks: NDArray[np.intp], mirror: NDArray[np.bool_]) -> Batch:
         images = resize(spoil.signed(send(self.store.faces[self.rows[picks]], self.device)), self.size)
         images = torch.where(send(mirror, self.device)[:, None, None, None], images.flip(3), images)
-        vectors, points = self.vectors[picks], self.store.points[self.rows[picks]] - (0.5 + 0.5j)
+        points = self.store.points[self.rows[picks]] - (0.5 + 0.5j)
         points[mirror] = -points[mirror][:, MIRRORED].conj()
-        if "yaw" in self.layout.slices:
-            vectors[mirror, self.layout.slices["yaw"]] *= -1
-        rest = (vectors, self.known[picks], points.view(np.float32))
+        rest = (self.conditions(picks, mirror), self.known[picks], points.view(np.float32))
         return Batch(images, *(send(x, self.device).float() for x in rest))
 
     def pick(self, rng: np.random.Generator, count: int) -> NDArray[np.intp]:

@@ -22,7 +22,9 @@ def face_weight(size: int) -> Tensor:
     return ((1.15 - torch.hypot(axis / 0.4, axis[:, None] / 0.48)) * 4).clamp(0, 1) * 0.75 + 0.25
 
 
-class _Components(nn.Module):
+class Components(nn.Module):
+    """Whitened principal components of what some known values leave unexplained."""
+
     explain: Tensor
     axes: Tensor
 
@@ -53,8 +55,8 @@ class LatentCoder(nn.Module):
     def __init__(self, condition: int, shape: int, look: int) -> None:
         super().__init__()
         self.register_buffer("weight", face_weight(THUMBNAIL), persistent=False)
-        self.shape = _Components(2 * POINT_COUNT, condition, shape)
-        self.look = _Components(3 * THUMBNAIL**2, condition + shape, look)
+        self.shape = Components(2 * POINT_COUNT, condition, shape)
+        self.look = Components(3 * THUMBNAIL**2, condition + shape, look)
 
     def forward(self, batch: Batch, fit: bool = False) -> Tensor:
         pixels = (resize(batch.images, THUMBNAIL) * self.weight).flatten(1)
@@ -76,7 +78,7 @@ class Eigenfaces(nn.Module):
         axis = (torch.arange(EIGENFACE) + 0.5) / EIGENFACE - 0.5
         inside = ((1 - torch.hypot(axis / 0.36, axis[:, None] / 0.42)) * 5).clamp(0, 1)
         self.register_buffer("inside", inside.flatten(), persistent=False)
-        self.components = _Components(EIGENFACE**2, condition, count)
+        self.components = Components(EIGENFACE**2, condition, count)
 
     def pixels(self, images: Tensor) -> Tensor:
         grey, share = resize(images, EIGENFACE).mean(1).flatten(1), self.inside / self.inside.sum()

@@ -47,7 +47,7 @@ def polite_signals() -> Iterator[threading.Event]:
 
 def resume(recipe: Recipe, run: Path) -> State:
     settings = asdict(recipe.settings) | {"batch": recipe.batch, "processes": recipe.machine.processes}
-    del settings["store"]  # the data may move, but not change
+    del settings["store"], settings["generator"]  # these may move, but not change: the data's id covers both
     identity = settings | {"data": recipe.data_id, "start": recipe.start and recipe.start.id}
     return checkpoint.load(run / CHECKPOINT, recipe, identity) if (run / CHECKPOINT).exists() else State(identity)
 

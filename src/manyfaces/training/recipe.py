@@ -16,6 +16,7 @@ from manyfaces.models.folder import Model
 from manyfaces.nets import export
 from manyfaces.nets.network import Network
 from manyfaces.training.machine import Function, Machine
+from manyfaces.training.muon import Muon, suits
 from manyfaces.training.settings import Position, Settings
 
 Net = TypeVar("Net", bound=nn.Module)
@@ -34,7 +35,7 @@ class _Gate(nn.Module):
 
 
 class Learner:
-    """A network's Adam optimiser, kept in step across processes."""
+    """A network's optimisers, kept in step across processes."""
 
     def __init__(
         self,
@@ -43,25 +44,39 @@ class Learner:
         betas: tuple[float, float],
         groups: Iterable[tuple[Iterable[nn.Parameter], float]] | None = None,
         clip: float | None = None,
+        muon: bool = False,
     ) -> None:
-        """`groups` pairs parameters with a factor on the learning rate."""
+        """`groups` pairs parameters with a factor on the learning rate. Adam moves all but, with `muon`, matrices."""
         self.parameters, self.clip = [p for p in net.parameters() if p.requires_grad], clip
-        chosen = [{"params": list(p), "factor": factor} for p, factor in groups or [(self.parameters, 1.0)]]
-        self.optimiser = torch.optim.Adam(chosen, 0.0, betas, fused=True, capturable=machine.gpu)
+        listed = [(list(parameters), factor) for parameters, factor in groups or [(self.parameters, 1.0)]]
+        plain, matrices = (
+            [{"params": [p for p in ps if (muon and suits(p)) == wanted], "factor": factor} for ps, factor in listed]
+            for wanted in (False, True)
+        )
+        self.optimisers: dict[str, torch.optim.Optimizer] = {  # by the ending of their names in a checkpoint
+            "": torch.optim.Adam(plain, 0.0, betas, fused=True, capturable=machine.gpu),
+            "-matrices": Muon(matrices, betas, torch.bfloat16 if machine.bf16 else torch.float32),
+        }
         self.gate: nn.Module = _Gate(net)
         if machine.processes > 1:
             self.gate = DistributedDataParallel(self.gate, broadcast_buffers=False, find_unused_parameters=True)
 
     def descend(self, loss: Tensor, rate: float | Tensor, momentum: float | None = None) -> None:
-        for group in self.optimiser.param_groups:
-            group["lr"] = rate * group["factor"]
-            if momentum is not None:
-                group["betas"] = momentum, group["betas"][1]
-        self.optimiser.zero_grad()
+        for optimiser in self.optimisers.values():
+            for group in optimiser.param_groups:
+                group["lr"] = rate * group["factor"]
+                if momentum is not None:
+                    group["betas"] = momentum, group["betas"][1]
+            optimiser.zero_grad()
         self.gate(loss).backward(inputs=self.parameters)
         if self.clip:
             nn.utils.clip_grad_norm_(self.parameters, self.clip)
-        self.optimiser.step()
+        for optimiser in self.optimisers.values():
+            optimiser.step()
+
+    def forget(self) -> None:
+        for optimiser in self.optimisers.values():
+            optimiser.state.clear()
 
 
 class Recipe(ABC):
@@ -108,6 +123,9 @@ class Recipe(ABC):
     def learn(self, name: str, net: nn.Module, betas: tuple[float, float], **options: Any) -> Learner:
         self.learners[name] = Learner(self.keep(name, net), self.machine, betas, **options)
         return self.learners[name]
+
+    def optimisers(self) -> dict[str, torch.optim.Optimizer]:
+        return {name + end: each for name, one in self.learners.items() for end, each in one.optimisers.items()}
 
     def average_of(self, net: Net) -> Net:
         """A copy for `follow` to keep a moving average in."""

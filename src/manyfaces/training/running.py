@@ -22,6 +22,7 @@ from manyfaces.training.recipes.matte import MatteRecipe
 from manyfaces.training.recipes.portraits_fast import FastPortraits
 from manyfaces.training.recipes.portraits_long import LongPortraits
 from manyfaces.training.recipes.portraits_paper import PaperPortraits
+from manyfaces.training.recipes.portraits_prior import PriorPortraits
 from manyfaces.training.recipes.views_fast import FastViews
 from manyfaces.training.recipes.views_long import LongViews
 from manyfaces.training.recipes.views_paper import PaperViews
@@ -38,8 +39,9 @@ _TERMS = {
 
 
 def build(settings: Settings, machine: Machine) -> Recipe:
+    portraits = {"prior": PriorPortraits, "long": LongPortraits, "paper": PaperPortraits}
     recipes: dict[str, Any] = {
-        "portraits": {"paper": PaperPortraits, "long": LongPortraits}.get(settings.recipe, FastPortraits),
+        "portraits": portraits.get(settings.recipe, FastPortraits),
         "views": {"paper": PaperViews, "long": LongViews}.get(settings.recipe, FastViews),
         "enlarger": EnlargerRecipe,
         "editor": EditorRecipe,

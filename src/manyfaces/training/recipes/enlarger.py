@@ -68,7 +68,7 @@ class EnlargerRecipe(Recipe):
         loss = torch.stack(list(losses.values())).sum()
         if at.done > 0.2:
             # The discriminator sees only the detail, where the difference lies.
-            real, fake = ((x - resize(resize(x, self.patch // 4), self.patch)) * 8 for x in (sharp, image))
+            real, fake = contest.detail(sharp), contest.detail(image)
             none, penalise = sharp.new_zeros(self.batch, 0), at.step % contest.R1_EVERY == 0
             losses["discriminator/quality"] = self.quality.learn(real, fake, none, penalise, 0.002)
             losses["generator/quality"] = self.quality.loss(fake, none)

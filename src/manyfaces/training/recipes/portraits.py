@@ -35,6 +35,7 @@ class PortraitRecipe(Recipe):
         channels: Sequence[int],
         latent: int,
         mapping: int,
+        prior: int = 0,
     ) -> None:
         """`channels` runs from 4 px to 512 px. A `start` model keeps its widths and, unless afresh, its conditions."""
         super().__init__(settings, machine, start)
@@ -52,12 +53,24 @@ class PortraitRecipe(Recipe):
         self.net = (
             self.restore(Generator).grown(channels)
             if start
-            else Generator(channels, latent, self.layout.width, mapping)
+            else Generator(channels, latent, self.layout.width, mapping, prior)
         )
         if inherited and settings.afresh:
-            self.net = self.net.reconditioned(latent, *map(torch.from_numpy, translation(self.layout, inherited)))
+            matrix, offset = map(torch.from_numpy, translation(self.layout, inherited))
+            self.net = self.net.reconditioned(latent, matrix, offset, prior)
         self.faces = Faces(store, self.layout, self.size, machine.device)
         self.generate = self.compile(self.net.forward)
+
+    def choose_faces(self) -> None:
+        """Blurred, oddly lit, far-turned and unlabelled faces, and infants, are all but left out."""
+        labels = self.faces.labels
+        poor = (labels["sharpness"] < -0.8) | (labels["natural"] == 0) | (labels["age"] < 7)
+        poor |= (abs(labels["yaw"]) > 36) | (abs(labels["pitch"]) > 21)
+        grouped = [self.layout.slices[name].start for name in self.layout.axes]
+        poor |= ~self.faces.known[:, grouped].all(1)
+        lesser = np.where(labels["age"] < 18, 0.3, 1) * np.where(labels["race"] == "other", 0.25, 1)
+        lesser *= np.where(labels["glasses"] > 0.2, 0.4, 1)
+        self.faces.weigh(np.where(poor, 1e-4, lesser * (1 + 0.5 * labels["sharpness"].clip(-1, 1))))
 
     def random(self, count: int, generator: torch.Generator | None = None) -> tuple[Tensor, Tensor]:
         """Latents and noise."""

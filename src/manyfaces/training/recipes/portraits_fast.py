@@ -14,7 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from manyfaces.models.folder import Model
-from manyfaces.nets.critics import QualityCritic
+from manyfaces.nets.critics import FeatureCritic, QualityCritic
 from manyfaces.nets.generator import StyledConv, ToRGB
 from manyfaces.nets.layers import resize
 from manyfaces.training import conditions, contest
@@ -26,6 +26,7 @@ from manyfaces.training.recipes.portraits import PortraitRecipe
 from manyfaces.training.settings import Position, Settings
 
 SHAPE, LOOK, FREE = 16, 64, 48  # the parts of the latent
+MEASURED = SHAPE + LOOK
 
 
 class Scale(NamedTuple):
@@ -53,7 +54,7 @@ class FastPortraits(PortraitRecipe):
             layout_for=conditions.full_layout,
             size=scale.size,
             channels=scale.generator,
-            latent=SHAPE + LOOK + FREE,
+            latent=MEASURED + FREE,
             mapping=0,
         )
         self.batch, self.images = settings.batch or scale.batch, scale.images
@@ -66,26 +67,17 @@ class FastPortraits(PortraitRecipe):
         if not tuning:
             self.coder(self.survey(THUMBNAIL), fit=True)
         if not start:
-            self.quieten()
+            self.net.quieten(asleep=slice(MEASURED, MEASURED + FREE))
         self.learner = self.learn("generator", self.net, (0.9, 0.99))
         self.product = self.average_of(self.net)
 
         self.perceiver = contest.Perceiver(self)
         critic = QualityCritic(scale.quality[: self.size.bit_length() - 3][::-1], self.layout.width)
         self.quality = contest.Quality(self, critic, gamma=scale.gamma * (self.size / 128) ** 2)
-        self.auxiliary = contest.Auxiliary(self, self.layout.width, scale.auxiliary) if settings.auxiliary else None
+        self.auxiliary = None
+        if settings.auxiliary:
+            self.auxiliary = contest.Auxiliary(self, FeatureCritic(self.layout.width, scale.auxiliary))
         self.weights = [face_weight(self.size >> i).to(machine.device) for i in range(4)]
-
-    def choose_faces(self) -> None:
-        """Blurred, oddly lit, far-turned and unlabelled faces, and infants, are all but left out."""
-        labels = self.faces.labels
-        poor = (labels["sharpness"] < -0.8) | (labels["natural"] == 0) | (labels["age"] < 7)
-        poor |= (abs(labels["yaw"]) > 36) | (abs(labels["pitch"]) > 21)
-        grouped = [self.layout.slices[name].start for name in self.layout.axes]
-        poor |= ~self.faces.known[:, grouped].all(1)
-        lesser = np.where(labels["age"] < 18, 0.3, 1) * np.where(labels["race"] == "other", 0.25, 1)
-        lesser *= np.where(labels["glasses"] > 0.2, 0.4, 1)
-        self.faces.weigh(np.where(poor, 1e-4, lesser * (1 + 0.5 * labels["sharpness"].clip(-1, 1))))
 
     def survey(self, size: int) -> Batch:
         """Up to 8,192 faces at a small size, to fit linear models on."""
@@ -95,25 +87,15 @@ class FastPortraits(PortraitRecipe):
         return Batch(*map(torch.cat, zip(*small, strict=True)))
 
     @torch.no_grad()
-    def quieten(self) -> None:
-        """New weights start with weak styles and faint colours, and with the free latents asleep."""
-        for layer in self.net.modules():
-            if isinstance(layer, StyledConv | ToRGB):
-                layer.affine.weight.mul_(0.25)
-                layer.affine.weight[:, SHAPE + LOOK : SHAPE + LOOK + FREE] = 0
-            if isinstance(layer, ToRGB):
-                layer.weight.mul_(0.1)
-
-    @torch.no_grad()
     def begin_contest(self, at: Position) -> None:
         """Goes on from the average, and wakes the free latents and the noise, alike in every process."""
         self.contest_began.copy_(torch.tensor([at.step, at.done], dtype=torch.float64))
         self.net.load_state_dict(self.average.state_dict())
-        self.learner.optimiser.state.clear()
+        self.learner.forget()
         generator = torch.Generator(self.machine.device).manual_seed(self.settings.seed)
         for layer in self.net.modules():
             if isinstance(layer, StyledConv | ToRGB):
-                layer.affine.weight[:, SHAPE + LOOK : SHAPE + LOOK + FREE].normal_(0, 0.05, generator=generator)
+                layer.affine.weight[:, MEASURED : MEASURED + FREE].normal_(0, 0.05, generator=generator)
             if isinstance(layer, StyledConv) and not self.start:
                 layer.noise_strength.fill_(0.03)
 
@@ -169,7 +151,7 @@ class FastPortraits(PortraitRecipe):
             if self.teacher:
                 target = self.teacher(latent, c, noise)
             else:
-                target, latent[:, : SHAPE + LOOK] = real, measured
+                target, latent[:, :MEASURED] = real, measured
             image = self.generate(latent, c, noise)
         fake = image.detach().requires_grad_()
         got, want = self.perceiver.features(fake), self.perceiver.features(real)
@@ -188,7 +170,7 @@ class FastPortraits(PortraitRecipe):
             losses["generator/attributes"] = naming(logits).mean()
             loss = loss + ramp * (0.04 * losses["generator/auxiliary"] + 0.03 * losses["generator/attributes"])
         losses["generator/quality"] = self.quality.loss(fake, c)
-        main, quality = (contest.unit(torch.autograd.grad(x, fake)[0]) for x in (loss, losses["generator/quality"]))
+        main, quality = (contest.pull(x, fake) for x in (loss, losses["generator/quality"]))
         rate = 0.006 * min(1, (step + 1) / 30, 2 * (1 - done) + 0.08)
         self.learner.descend((image * (main + 0.2 * ramp * quality)).sum(), rate, momentum=0.5)
         return losses

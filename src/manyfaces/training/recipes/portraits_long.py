@@ -19,7 +19,7 @@ from manyfaces.training import contest, spoil
 from manyfaces.training.faces import Batch
 from manyfaces.training.latents import EIGENFACE, Eigenfaces
 from manyfaces.training.machine import Machine, send
-from manyfaces.training.recipes.portraits_fast import CPU, FREE, FastPortraits, Scale
+from manyfaces.training.recipes.portraits_fast import CPU, MEASURED, FastPortraits, Scale
 from manyfaces.training.replay import Losses, Replay
 from manyfaces.training.settings import Position, Settings
 
@@ -71,7 +71,7 @@ class LongPortraits(FastPortraits):
         rate, critic_rate, left = dials.unbind()
         batch, (latent, noise) = Batch(*parts), self.random(self.batch)
         angle = (2 * left).clamp(max=1) * math.pi / 2  # from the real face's latent to a random one
-        latent[:, :-FREE] = measured * angle.sin() + latent[:, :-FREE] * angle.cos()
+        latent[:, :MEASURED] = measured * angle.sin() + latent[:, :MEASURED] * angle.cos()
         c = torch.where(self.shared, batch.condition[self.first_twin], batch.condition)
         with self.machine.autocast():
             image = self.generate(latent[self.first_twin], c, noise[self.first_twin])
@@ -80,7 +80,7 @@ class LongPortraits(FastPortraits):
 
         losses = {"discriminator/quality": self.quality.learn(real, fake, batch.condition, penalise, critic_rate, c)}
         losses["generator/quality"] = self.quality.loss(fake, c)
-        pull = QUALITY * contest.unit(torch.autograd.grad(losses["generator/quality"], fake)[0])
+        pull = QUALITY * contest.pull(losses["generator/quality"], fake)
         if self.auxiliary:
             self.auxiliary.rate = critic_rate / 2
             got, want = self.perceiver.features(fake), self.perceiver.features(real)
@@ -89,7 +89,7 @@ class LongPortraits(FastPortraits):
             losses["generator/auxiliary"], logits = self.auxiliary.loss(got, c)
             losses["generator/attributes"] = self.naming_loss(logits, batch._replace(condition=c)).mean()
             loss = losses["generator/auxiliary"] + ATTRIBUTES * losses["generator/attributes"]
-            pull = pull + contest.unit(torch.autograd.grad(loss, fake)[0])
+            pull = pull + contest.pull(loss, fake)
 
         traits = self.eigenfaces(image, c)
         traits = traits - traits.mean(0)  # or a flaw that all faces share would pass for likeness

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from manyfaces.data.store import Store
 from manyfaces.models.folder import Model
+from manyfaces.nets.critics import FeatureCritic
 from manyfaces.nets.layers import resize
 from manyfaces.nets.turner import Turner
 from manyfaces.training import contest
@@ -38,7 +39,7 @@ class FastViews(Recipe):
         self.crowd = Crowd(Sittings(store, self.net.size, machine.device), self.average)
         self.turn = self.compile(self.net.forward)
         self.perceiver = contest.Perceiver(self)
-        self.auxiliary = contest.Auxiliary(self, 3, 16 if debug else 64) if settings.auxiliary else None
+        self.auxiliary = contest.Auxiliary(self, FeatureCritic(3, 16 if debug else 64)) if settings.auxiliary else None
 
     def compare(self, pair: Pair) -> tuple[dict[str, Tensor], Tensor, list[Tensor], list[Tensor]]:
         """The losses that need no discriminator, the views, their features and their targets' features."""

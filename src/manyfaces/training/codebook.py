@@ -1,0 +1,90 @@
+"""A code for every training face and its mirror image, for the generator to redraw it from and the prior to imitate.
+
+It extends the warm-up's latent of shape and look with the principal components of ResNet features, which hold hair,
+texture and the form of each part. All that the condition explains is taken out of these too.
+"""
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from manyfaces.nets.layers import resize
+from manyfaces.training.contest import Perceiver
+from manyfaces.training.faces import Batch, Faces
+from manyfaces.training.latents import THUMBNAIL, Components, LatentCoder, face_weight
+from manyfaces.training.machine import send
+
+SHAPE, LOOK, FEATURES = 24, 56, 128
+LENGTH = SHAPE + LOOK + FEATURES
+SEEN, FITTED = 128, 12_000  # the size at which features are read; the most faces that components are fitted on
+ODD = 0.08  # the share of faces with the longest codes (hands, microphones, second faces), which is left out
+
+Picks = tuple[NDArray[np.intp], NDArray[np.bool_]]  # faces, and whether each is mirrored
+
+
+class Codebook(nn.Module):
+    codes: Tensor  # [face, mirrored, value]; 0 for a face that is left out
+
+    def __init__(self, faces: Faces) -> None:
+        super().__init__()
+        self.faces = faces
+        self.register_buffer("codes", torch.zeros(len(faces.rows), 2, LENGTH, dtype=torch.float16))
+        self._chances: NDArray[np.float64] | None = None
+
+    def _read(self, perceiver: Perceiver, picks: NDArray[np.intp], mirror: NDArray[np.bool_]) -> tuple[Batch, Tensor]:
+        """Thumbnails, and features that count most in the middle of the face."""
+        kept: list[Tensor] = []
+        for start in range(0, len(picks), 16):
+            batch = self.faces.take(picks[start : start + 16], mirror[start : start + 16])
+            *_, finer, coarser = perceiver.features(resize(batch.images, min(SEEN, self.faces.size)))
+            maps = torch.cat([1.5 * F.avg_pool2d(finer, 2), coarser], 1)
+            features = (maps * face_weight(maps.shape[-1]).to(maps.device)).flatten(1).float()
+            parts = features, *batch._replace(images=resize(batch.images, THUMBNAIL))
+            # Small results kept between large, passing ones would fragment the heap.
+            kept = kept or [part.new_empty(len(picks), *part.shape[1:]) for part in parts]
+            for whole, part in zip(kept, parts, strict=True):
+                whole[start : start + 16] = part
+        return Batch(*kept[1:]), kept[0]
+
+    @torch.no_grad()
+    def fill(self, perceiver: Perceiver, seed: int) -> None:
+        """Alike in every process."""
+        torch.manual_seed(seed)
+        rng, chances = np.random.default_rng(seed), self.faces.chances
+        usable = np.flatnonzero(chances > 0.01 * chances.mean())
+        order = rng.choice(usable, len(usable), replace=False, p=chances[usable] / chances[usable].sum())
+        first = rng.random(len(order)) < 0.5
+        picks, mirror = np.tile(order, 2), np.r_[first, ~first]
+        batch, features = self._read(perceiver, picks[:FITTED], mirror[:FITTED])
+        width = batch.condition.shape[1]
+        coder = LatentCoder(width, SHAPE, LOOK).to(features.device)
+        components = Components(features.shape[1], width + SHAPE + LOOK, FEATURES).to(features.device)
+
+        def code(batch: Batch, features: Tensor, fit: bool = False) -> Tensor:
+            latent = coder(batch, fit)
+            known = torch.cat([batch.condition, latent], 1)
+            return torch.cat([latent, (components.fit if fit else components)(features, known)], 1)
+
+        later = (slice(start, start + FITTED) for start in range(FITTED, len(picks), FITTED))
+        rest = (code(*self._read(perceiver, picks[part], mirror[part])) for part in later)
+        self.codes[picks, mirror.astype(int)] = torch.cat([code(batch, features, fit=True), *rest]).half()
+        lengths = self.codes.float().square().sum((1, 2))
+        self.codes[lengths > lengths[usable].quantile(1 - ODD)] = 0
+
+    def pick(self, rng: np.random.Generator, count: int) -> Picks:
+        if self._chances is None:
+            chances = self.faces.chances * self.codes.any(2).any(1).cpu().numpy()
+            self._chances = chances / chances.sum()
+        return rng.choice(len(self.codes), count, p=self._chances), rng.random(count) < 0.5
+
+    def codes_of(self, picks: NDArray[np.intp], mirror: NDArray[np.bool_]) -> tuple[Tensor, Tensor]:
+        """Codes and their conditions."""
+        condition = send(self.faces.conditions(picks, mirror), self.codes.device)
+        return self.codes[picks, mirror.astype(int)].float(), condition
+
+    def draw(self, rng: np.random.Generator, count: int) -> tuple[Batch, Tensor]:
+        """Real faces and their codes."""
+        picks = self.pick(rng, count)
+        return self.faces.take(*picks), self.codes_of(*picks)[0]

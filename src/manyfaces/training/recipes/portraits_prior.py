@@ -1,0 +1,148 @@
+"""The portrait recipe with a learned prior, which gets the most from a few hours on a CPU.
+
+Every real face gets a code. The generator only ever redraws real faces from their codes, so each step has a target
+and no kind of face is dropped. Apart from it, a prior learns which codes real faces have, and takes seeds there.
+"""
+
+import copy
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from torch import Tensor
+
+from manyfaces.errors import SettingError
+from manyfaces.models.folder import Model
+from manyfaces.nets.critics import KeenCritic, QualityCritic
+from manyfaces.nets.layers import resize
+from manyfaces.training import conditions, contest
+from manyfaces.training.codebook import LENGTH, Codebook
+from manyfaces.training.faces import Batch
+from manyfaces.training.latents import face_weight
+from manyfaces.training.machine import Machine
+from manyfaces.training.recipe import follow
+from manyfaces.training.recipes.portraits import PortraitRecipe
+from manyfaces.training.recipes.portraits_fast import CPU
+from manyfaces.training.replay import Losses
+from manyfaces.training.settings import Position, Settings
+
+SCALE = CPU._replace(size=256, batch=16, images=200_000)
+PRIOR, NOISE = 384, 0.04  # its width; its first strength
+COARSE, PATCH = 128, 64  # the sizes at which whole faces, and finer detail, are judged
+DETAIL_CRITIC = (16, 32, 48, 64, 64)
+CONTEST, FULL_SIZE = 0.05, 0.75  # the shares of the run after which these begin
+RATE, PRIOR_RATE, PRIOR_BATCH = 0.003, 0.001, 256
+# The weights of the auxiliary discriminator and of the attributes, beside the regression's 1; and the lengths of the
+# other discriminators' gradients on an image, beside that sum's 1.
+AUXILIARY, ATTRIBUTES, QUALITY, DETAIL = 0.06, 0.02, 0.25, 0.3
+
+
+def shifted(images: Tensor, offset: NDArray[np.int64]) -> Tensor:
+    """Moved by up to 4 pixels each way, so that no pattern can suit the grid of a network that judges them."""
+    (top, left), size = offset, images.shape[-1]
+    return F.pad(images, (4,) * 4, "reflect")[..., top : top + size, left : left + size]
+
+
+class PriorPortraits(PortraitRecipe):
+    def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
+        if start and not settings.afresh:
+            raise SettingError("the prior recipe gives seeds new faces, so with --from it needs --afresh")
+        shape = {"channels": SCALE.generator, "latent": LENGTH, "mapping": 0, "prior": PRIOR}
+        super().__init__(settings, machine, start, layout_for=conditions.full_layout, size=SCALE.size, **shape)
+        self.batch, self.images = settings.batch or SCALE.batch, SCALE.images
+        self.coarse = min(self.size, COARSE)
+        self.choose_faces()
+        if not start:
+            self.net.quieten()
+        for layer in self.net.convs[3:]:  # the warm-up gives no noise, or it would teach them to ignore it
+            layer.get_parameter("noise_strength").data.fill_(NOISE)
+        self.learner = self.learn("generator", self.net, (0.9, 0.99), muon=True)
+        self.product = self.average_of(self.net)
+        assert self.net.prior
+        self.prior = copy.deepcopy(self.net.prior).requires_grad_()
+        self.prior_learner = self.learn("prior", self.prior, (0.9, 0.99), muon=True)
+        self.synthesise = self.compile(self.net.synthesise)
+
+        self.perceiver = contest.Perceiver(self)
+        self.codebook = self.keep("codebook", Codebook(self.faces))
+        critic = QualityCritic(SCALE.quality[: self.coarse.bit_length() - 3][::-1], self.layout.width)
+        self.quality = contest.Quality(self, critic, SCALE.gamma * (self.coarse / 128) ** 2)
+        critic = QualityCritic(DETAIL_CRITIC[: PATCH.bit_length() - 2], self.layout.width, halve=False)
+        self.detail = contest.Quality(self, critic, 0.002, "detail")
+        self.keen = KeenCritic(self.layout.width, SCALE.auxiliary, self.coarse // 16)
+        self.auxiliary = contest.Auxiliary(self, self.keen, 0.005) if settings.auxiliary else None
+        self.weights = [(face_weight(self.coarse >> i) * 0.8 + 0.2).to(machine.device) for i in range(4)]
+
+    def step(self, at: Position, rng: np.random.Generator) -> Losses:
+        if at.step == 0:
+            self.codebook.fill(self.perceiver, self.settings.seed)
+        losses = self.learn_prior(at, rng)
+        batch, code = self.codebook.draw(rng, self.batch)
+        size = self.size if at.done >= FULL_SIZE else self.coarse
+        contending = at.done >= CONTEST
+        noise = self.random(self.batch)[1] * contending
+        with self.machine.autocast():
+            image = self.synthesise([code] * len(self.net.convs), batch.condition, noise, size)
+        offset = rng.integers(9, size=2)
+        real, shown = (shifted(resize(x, self.coarse), offset) for x in (batch.images, image))
+        pull, judged = self.judge(at, batch._replace(images=real), shown.detach().requires_grad_())
+        loss = (shown * pull).sum()
+        if size > self.coarse:
+            loss = loss + self.judge_detail(at, batch, image, rng, judged)
+        rate = (RATE if contending else 2 * RATE) * min(1, (at.step + 1) / 30, 2 * (1 - at.done) + 0.05)
+        self.learner.descend(loss, rate, momentum=0.7 if contending else 0.9)
+        follow(self.average, self.net, at.step, self.batch / 4000)
+        return losses | judged
+
+    def learn_prior(self, at: Position, rng: np.random.Generator) -> Losses:
+        with self.machine.autocast():
+            loss = self.prior.loss(*self.codebook.codes_of(*self.codebook.pick(rng, PRIOR_BATCH)))
+        self.prior_learner.descend(loss, PRIOR_RATE * min((at.step + 1) / 100, 1 - at.done))
+        return {"generator/prior": loss}
+
+    def judge(self, at: Position, batch: Batch, fake: Tensor) -> tuple[Tensor, Losses]:
+        """Trains the discriminators of whole faces, and gives the gradient on the redrawn ones."""
+        real, c, naming = batch.images, batch.condition, partial(self.faces.naming_loss, batch=batch)
+        got, want = self.perceiver.features(fake), self.perceiver.features(real)
+        pixels = 1.5 * (resize(fake - real, self.coarse // 2).abs() * self.weights[1]).mean()
+        losses = {"generator/regression": (loss := pixels + contest.distance(got, want, self.weights[1:]))}
+        if at.done < CONTEST:
+            if self.auxiliary:
+                self.keen.observe(want)
+                losses["discriminator/attributes"] = self.auxiliary.learn_names(want, naming)
+            return contest.pull(loss, fake), losses
+        ramp = min(1, (at.done - CONTEST) * 50)
+        losses["discriminator/quality"] = self.quality.learn(real, fake, c, at.step % contest.R1_EVERY == 0, 0.003)
+        losses["generator/quality"] = self.quality.loss(fake, c)
+        if self.auxiliary:
+            losses["discriminator/auxiliary"] = self.auxiliary.learn(want, got, c, naming)
+            losses["generator/auxiliary"], logits = self.auxiliary.loss(got, c)
+            losses["generator/attributes"] = naming(logits).mean()
+            loss = loss + ramp * (
+                AUXILIARY * losses["generator/auxiliary"] + ATTRIBUTES * losses["generator/attributes"]
+            )
+        return contest.pull(loss, fake) + ramp * QUALITY * contest.pull(losses["generator/quality"], fake), losses
+
+    def judge_detail(
+        self, at: Position, batch: Batch, image: Tensor, rng: np.random.Generator, losses: Losses
+    ) -> Tensor:
+        """Trains the discriminator of fine detail on a patch of each face, and gives the generator's loss."""
+        corners = (rng.beta(2, 2, (self.batch, 2)) * (self.size - PATCH)).astype(int)
+        real, shown = (
+            contest.detail(
+                torch.stack([x[:, t : t + PATCH, s : s + PATCH] for x, (t, s) in zip(xs, corners, strict=True)])
+            )
+            for xs in (batch.images, image)
+        )
+        fake, c = shown.detach().requires_grad_(), batch.condition
+        losses["discriminator/detail"] = self.detail.learn(real, fake, c, at.step % contest.R1_EVERY == 0, 0.003)
+        losses["generator/detail"] = self.detail.loss(fake, c)
+        return (shown * contest.pull(losses["generator/detail"], fake)).sum() * DETAIL / contest.DETAIL_GAIN
+
+    def finish(self) -> dict[str, Any]:
+        assert self.average.prior
+        self.average.prior.load_state_dict(self.prior.state_dict())
+        return super().finish()
