@@ -96,7 +96,7 @@ def test_a_model_of_another_size_and_other_conditions_just_works(run, tmp_path):
 
 @pytest.mark.parametrize("halve", [True, False])
 def test_r1_has_the_gradient_that_double_backward_gives(halve):
-    critic = QualityCritic((8, 8, 8) if halve else (8, 8, 8, 8), 3, halve)
+    critic = QualityCritic((8, 8, 8, 8), 32, 3, halve)
     for parameter in critic.parameters():
         parameter.data += torch.randn_like(parameter) * 0.1
     image, condition = torch.randn(4, 3, 32, 32, requires_grad=True), torch.rand(4, 3)

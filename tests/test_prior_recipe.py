@@ -45,7 +45,8 @@ def test_it_learns_the_attributes_and_exports_its_prior(run, store):
     net = restore(model := folder.load("portraits", "run"))
     inputs = {name: torch.rand_like(value) for name, value in net.graphs()["draw"].inputs.items()}
     (pixels,) = model.run("draw", **{name: value.numpy() for name, value in inputs.items()})
-    assert net.prior.last.weight.any()
+    codes = net.prior(inputs["latent"], inputs["condition"] * (1 - net.prior.heeded))
+    assert torch.allclose(*codes, atol=1e-5) and not torch.allclose(codes[:1], inputs["latent"])  # one for a whole grid
     np.testing.assert_allclose(pixels, net.pixels(**inputs), atol=1)
 
 

@@ -134,3 +134,10 @@ def test_real_photos_keep_their_views_when_saved_again(shared, tmp_path):
         Image.open(path).save(tmp_path / "again.jpg", quality=80)
         first, again = manyfaces.views(path), manyfaces.views(tmp_path / "again.jpg")
         assert first.faces == 1 and views_difference(first, again) < 1.5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_line_runs_along_the_top_of_a_view(seed):
+    for view in manyfaces.views(manyfaces.portrait(seed)).values():
+        rows = np.asarray(view, float).mean((1, 2))
+        assert rows[0] > rows[3] - 0.3

@@ -34,11 +34,12 @@ class _Layer(nn.Module):
 class QualityCritic(nn.Module):
     """The primary discriminator: StyleGAN2's residual one, with a projection on the condition if it has one.
 
-    `widths` holds a width for each size down to 4 px, from the image's own size, or with `halve` from half of it.
+    `widths` holds a width for each size from 4 px up, of which it uses those to `size`, or with `halve` to half of it.
     """
 
-    def __init__(self, widths: Sequence[int], condition: int, halve: bool = True) -> None:
+    def __init__(self, widths: Sequence[int], size: int, condition: int, halve: bool = True) -> None:
         super().__init__()
+        widths = widths[: size.bit_length() - 2 - halve][::-1]
         self.stem = _Layer(3, widths[0], 4, 2) if halve else _Layer(3, widths[0], 1)
         self.first = nn.ModuleList(_Layer(n, n, 3) for n in widths[:-1])
         self.second = nn.ModuleList(_Layer(a, b, 4, 2) for a, b in pairwise(widths))

@@ -21,12 +21,18 @@ def five_views(head: Image.Image, matte: Model, turner: Model) -> list[Image.Ima
         return [*reversed(left), _front(turner, large, small, known), *right.result()]
 
 
+def _unlined(planes: Planes) -> Planes:
+    """Repeats the third row above it. A network's padding leaves a line on the top two, where there should be white."""
+    planes[..., :2, :] = planes[..., 2:3, :]
+    return planes
+
+
 def _side(turner: Model, large: Planes, small: Planes, known: Planes, mirror: bool) -> list[Image.Image]:
     """The three-quarter view and the profile to the left, or in a mirror to the right."""
     across = slice(None, None, -1 if mirror else 1)
     large, small, known = (np.ascontiguousarray(x[None, ..., across]) for x in (large, small, known))
     images, *carriers = turner.run("right" if mirror and "right" in turner.graphs else "left", photo=small, known=known)
-    turned = list(images)
+    turned = list(_unlined(images))
     if "enlarge" in turner.graphs and large.shape != small.shape:
         for i, (image, flow, gain) in enumerate(zip(*(x[:, None] for x in (images, *carriers)), strict=True)):
             turned[i] = turner.run("enlarge", image=image, flow=flow, gain=gain, photo=small, large=large)[0][0]
@@ -38,8 +44,7 @@ def _front(turner: Model, large: Planes, small: Planes, known: Planes) -> Image.
     above_chin = slice(turner.size * 3 // 4)
     beside_edge = abs(resized(resized(known, turner.size // 4), turner.size) - known) > 0.1
     if "front" in turner.graphs and (beside_edge & (small.min(0) < 0.8))[0, above_chin].sum() > turner.size / 4:
-        painted, own = (
-            resized(x[0], large.shape[-1]) for x in turner.run("front", photo=small[None], known=known[None])
-        )
+        drawn = turner.run("front", photo=small[None], known=known[None])
+        painted, own = (resized(_unlined(x[0]), large.shape[-1]) for x in drawn)
         large = painted + (large - painted) * own
     return to_image(large)

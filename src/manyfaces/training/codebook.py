@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from manyfaces.nets.layers import resize
 from manyfaces.training.contest import Perceiver
-from manyfaces.training.faces import Batch, Faces
+from manyfaces.training.faces import Batch, Faces, skin
 from manyfaces.training.latents import THUMBNAIL, Components, LatentCoder, face_weight
 from manyfaces.training.machine import send
 
@@ -24,14 +24,32 @@ ODD = 0.08  # the share of faces with the longest codes (hands, microphones, sec
 Picks = tuple[NDArray[np.intp], NDArray[np.bool_]]  # faces, and whether each is mirrored
 
 
+def tidiness(faces: Faces, picks: NDArray[np.intp]) -> Tensor:
+    """Near 1 for the faces with the plainest background beside the neck, and the least cast for their condition."""
+    measures = torch.empty(len(picks), 3, device=faces.device)
+    for start in range(0, len(picks), 16):
+        part = picks[start : start + 16]
+        images = resize(faces.take(part, np.zeros(len(part), bool)).images, 64)
+        edges = (images - resize(resize(images, 16), 64)).abs()[:, :, 40:]
+        red, green, blue = skin(images).unbind(1)
+        clutter = edges[..., :10].mean((1, 2, 3)) + edges[..., -10:].mean((1, 2, 3))
+        measures[start : start + 16] = torch.stack([clutter, red - green, blue - green], 1)
+    condition = send(faces.vectors[picks], faces.device)
+    cast = Components(2, condition.shape[1], 2).to(faces.device).fit(measures[:, 1:], condition).norm(dim=1)
+    cluttered, tinted = (x.argsort().argsort() / len(x) for x in (measures[:, 0], cast))
+    return (1 - cluttered) * (1 - tinted**2)
+
+
 class Codebook(nn.Module):
     codes: Tensor  # [face, mirrored, value]; 0 for a face that is left out
+    tidy: Tensor  # 0 to 1 for each face
 
     def __init__(self, faces: Faces) -> None:
         super().__init__()
         self.faces = faces
         self.register_buffer("codes", torch.zeros(len(faces.rows), 2, LENGTH, dtype=torch.float16))
-        self._chances: NDArray[np.float64] | None = None
+        self.register_buffer("tidy", torch.zeros(len(faces.rows)))
+        self._chances: dict[bool, NDArray[np.float64]] = {}
 
     def _read(self, perceiver: Perceiver, picks: NDArray[np.intp], mirror: NDArray[np.bool_]) -> tuple[Batch, Tensor]:
         """Thumbnails, and features that count most in the middle of the face."""
@@ -72,19 +90,16 @@ class Codebook(nn.Module):
         self.codes[picks, mirror.astype(int)] = torch.cat([code(batch, features, fit=True), *rest]).half()
         lengths = self.codes.float().square().sum((1, 2))
         self.codes[lengths > lengths[usable].quantile(1 - ODD)] = 0
+        self.tidy[usable] = tidiness(self.faces, usable)
 
-    def pick(self, rng: np.random.Generator, count: int) -> Picks:
-        if self._chances is None:
-            chances = self.faces.chances * self.codes.any(2).any(1).cpu().numpy()
-            self._chances = chances / chances.sum()
-        return rng.choice(len(self.codes), count, p=self._chances), rng.random(count) < 0.5
+    def pick(self, rng: np.random.Generator, count: int, tidy: bool = False) -> Picks:
+        """With `tidy`, tidy faces are the likelier."""
+        if tidy not in self._chances:
+            chances = self.faces.chances * (self.codes.any(2).any(1) * self.tidy ** int(tidy)).cpu().numpy()
+            self._chances[tidy] = chances / chances.sum()
+        return rng.choice(len(self.codes), count, p=self._chances[tidy]), rng.random(count) < 0.5
 
     def codes_of(self, picks: NDArray[np.intp], mirror: NDArray[np.bool_]) -> tuple[Tensor, Tensor]:
         """Codes and their conditions."""
         condition = send(self.faces.conditions(picks, mirror), self.codes.device)
         return self.codes[picks, mirror.astype(int)].float(), condition
-
-    def draw(self, rng: np.random.Generator, count: int) -> tuple[Batch, Tensor]:
-        """Real faces and their codes."""
-        picks = self.pick(rng, count)
-        return self.faces.take(*picks), self.codes_of(*picks)[0]

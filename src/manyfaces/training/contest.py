@@ -42,6 +42,10 @@ def distance(got: Sequence[Tensor], want: Sequence[Tensor], weights: Sequence[Te
     return torch.stack([((a - b).square().sum(1, True).float() * weight).mean() for a, b, weight in layers]).sum()
 
 
+def r1_due(step: int) -> bool:
+    return step % R1_EVERY == 0
+
+
 def detail(patches: Tensor) -> Tensor:
     """What patches lose at a quarter of their size, made plain for a discriminator."""
     size = patches.shape[-1]

@@ -31,6 +31,13 @@ def training_labels(store: Store) -> conditions.Labels:
     return {name: column[rows] for name, column in store.face_labels.items()}
 
 
+def skin(images: Tensor) -> Tensor:
+    """The logarithms of the mean red, green and blue in the middle of each face."""
+    size = images.shape[-1]
+    middle = images[:, :, size * 6 // 16 : size * 11 // 16, size * 5 // 16 : size * 11 // 16]
+    return (middle.mean((2, 3)).clamp(min=-1) + 1.1).log()
+
+
 class Faces:
     """The faces of one split. Only their labels are held in memory."""
 

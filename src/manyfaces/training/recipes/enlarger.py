@@ -43,7 +43,7 @@ class EnlargerRecipe(Recipe):
         self.learner = self.learn("generator", self.net, (0.8, 0.99), clip=1.0)
         self.product = self.average_of(self.net)
         self.perceiver = contest.Perceiver(self)
-        self.quality = contest.Quality(self, QualityCritic(CRITIC[: self.patch.bit_length() - 3][::-1], 0), 0.002)
+        self.quality = contest.Quality(self, QualityCritic(CRITIC, self.patch, 0), 0.002)
 
     def pairs(self, rng: np.random.Generator, count: int) -> tuple[Tensor, Tensor]:
         """Soft patches and their sharp originals, mostly from the middle of the face."""
@@ -69,7 +69,7 @@ class EnlargerRecipe(Recipe):
         if at.done > 0.2:
             # The discriminator sees only the detail, where the difference lies.
             real, fake = contest.detail(sharp), contest.detail(image)
-            none, penalise = sharp.new_zeros(self.batch, 0), at.step % contest.R1_EVERY == 0
+            none, penalise = sharp.new_zeros(self.batch, 0), contest.r1_due(at.step)
             losses["discriminator/quality"] = self.quality.learn(real, fake, none, penalise, 0.002)
             losses["generator/quality"] = self.quality.loss(fake, none)
             loss = loss + 0.02 * min(1, (at.done - 0.2) * 10) * losses["generator/quality"]

@@ -72,7 +72,7 @@ class FastPortraits(PortraitRecipe):
         self.product = self.average_of(self.net)
 
         self.perceiver = contest.Perceiver(self)
-        critic = QualityCritic(scale.quality[: self.size.bit_length() - 3][::-1], self.layout.width)
+        critic = QualityCritic(scale.quality, self.size, self.layout.width)
         self.quality = contest.Quality(self, critic, gamma=scale.gamma * (self.size / 128) ** 2)
         self.auxiliary = None
         if settings.auxiliary:
@@ -155,7 +155,7 @@ class FastPortraits(PortraitRecipe):
             image = self.generate(latent, c, noise)
         fake = image.detach().requires_grad_()
         got, want = self.perceiver.features(fake), self.perceiver.features(real)
-        losses = {"discriminator/quality": self.quality.learn(real, fake, c, step % contest.R1_EVERY == 0, 0.003)}
+        losses = {"discriminator/quality": self.quality.learn(real, fake, c, contest.r1_due(step), 0.003)}
 
         # The regression fades as the discriminators take over; they start once they have seen a few batches.
         ramp = float(np.clip(min((step - 40) / 100, 1) if done < 0.3 else 1, 0, 1))

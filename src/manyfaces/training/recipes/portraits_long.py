@@ -64,7 +64,7 @@ class LongPortraits(FastPortraits):
         rate = RATE * min(1, 2.5 * (1 - done) + 0.1)
         dials = [rate * min(1, (step + 1) / 200), rate, left]
         dial = send(np.array(dials, np.float32), self.machine.device)
-        return self.replay(dial, measured, *batch, penalise=step % contest.R1_EVERY == 0)
+        return self.replay(dial, measured, *batch, penalise=contest.r1_due(step))
 
     def learn_twins(self, dials: Tensor, measured: Tensor, *parts: Tensor, penalise: bool) -> Losses:
         """Twins lie side by side, so they never share a group of the minibatch standard deviation."""

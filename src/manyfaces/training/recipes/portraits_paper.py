@@ -40,7 +40,7 @@ class PaperPortraits(PortraitRecipe):
         self.learner = self.learn("generator", self.net, (0.0, 0.99))
         self.product = self.average_of(self.net)
         self.usual_path = self.remember("path", torch.zeros((), device=machine.device))
-        critic = QualityCritic(CHANNELS[: self.size.bit_length() - 2][::-1], self.layout.width, halve=False)
+        critic = QualityCritic(CHANNELS, self.size, self.layout.width, halve=False)
         self.quality = contest.Quality(self, critic, gamma=10.0)
         self.widths = [len(range(self.layout.width)[self.layout.slices[name]]) for name in self.layout.axes]
         self.classifier = VGG(math.prod(self.widths), VGG_WIDTH) if settings.auxiliary else None
@@ -75,7 +75,7 @@ class PaperPortraits(PortraitRecipe):
         with self.machine.autocast():
             ws = [self.net.map(first)] * cut + [self.net.map(second)] * (layers - cut)
             fake = self.net.synthesise(ws, batch.condition, noise)
-        penalise = at.step % contest.R1_EVERY == 0
+        penalise = contest.r1_due(at.step)
         losses = {"discriminator/quality": self.quality.learn(batch.images, fake, batch.condition, penalise, RATE)}
         losses["generator/quality"] = self.quality.loss(fake, batch.condition)
         if self.classifier:

@@ -1,7 +1,8 @@
 """The portrait recipe with a learned prior, which gets the most from a few hours on a CPU.
 
-Every real face gets a code. The generator only ever redraws real faces from their codes, so each step has a target
-and no kind of face is dropped. Apart from it, a prior learns which codes real faces have, and takes seeds there.
+Every real face gets a code. The generator redraws real faces from their codes, so each step has a target and no kind
+of face is dropped. A prior learns which codes real faces have, and takes seeds there. It is blind to sex, age and race,
+so a grid has one code, and the discriminators also judge faces that are drawn from it.
 """
 
 import copy
@@ -22,6 +23,7 @@ from manyfaces.training import conditions, contest
 from manyfaces.training.codebook import LENGTH, Codebook
 from manyfaces.training.faces import Batch
 from manyfaces.training.latents import face_weight
+from manyfaces.training.leanings import Leanings
 from manyfaces.training.machine import Machine
 from manyfaces.training.recipe import follow
 from manyfaces.training.recipes.portraits import PortraitRecipe
@@ -32,12 +34,13 @@ from manyfaces.training.settings import Position, Settings
 SCALE = CPU._replace(size=256, batch=16, images=200_000)
 PRIOR, NOISE = 384, 0.04  # its width; its first strength
 COARSE, PATCH = 128, 64  # the sizes at which whole faces, and finer detail, are judged
-DETAIL_CRITIC = (16, 32, 48, 64, 64)
-CONTEST, FULL_SIZE = 0.05, 0.75  # the shares of the run after which these begin
-RATE, PRIOR_RATE, PRIOR_BATCH = 0.003, 0.001, 256
+DETAIL_CRITIC = (64, 64, 48, 32, 16)  # widths, from 4 px up
+CONTEST, FULL_SIZE = 0.05, 0.7  # the shares of the run after which these begin
+VARIETY = 1.0
+RATE, PRIOR_RATE, PRIOR_BATCH = 0.003, 0.004, 256
 # The weights of the auxiliary discriminator and of the attributes, beside the regression's 1; and the lengths of the
 # other discriminators' gradients on an image, beside that sum's 1.
-AUXILIARY, ATTRIBUTES, QUALITY, DETAIL = 0.06, 0.02, 0.25, 0.3
+AUXILIARY, ATTRIBUTES, QUALITY, DETAIL = 0.04, 0.02, 0.25, 0.3
 
 
 def shifted(images: Tensor, offset: NDArray[np.int64]) -> Tensor:
@@ -63,32 +66,39 @@ class PriorPortraits(PortraitRecipe):
         self.product = self.average_of(self.net)
         assert self.net.prior
         self.prior = copy.deepcopy(self.net.prior).requires_grad_()
-        self.prior_learner = self.learn("prior", self.prior, (0.9, 0.99), muon=True)
+        for name in self.layout.axes:
+            self.prior.heeded[self.layout.slices[name]] = 0
+        self.prior_learner = self.learn("prior", self.prior, (0.9, 0.99))
         self.synthesise = self.compile(self.net.synthesise)
 
         self.perceiver = contest.Perceiver(self)
         self.codebook = self.keep("codebook", Codebook(self.faces))
-        critic = QualityCritic(SCALE.quality[: self.coarse.bit_length() - 3][::-1], self.layout.width)
+        critic = QualityCritic(SCALE.quality, self.coarse, self.layout.width)
         self.quality = contest.Quality(self, critic, SCALE.gamma * (self.coarse / 128) ** 2)
-        critic = QualityCritic(DETAIL_CRITIC[: PATCH.bit_length() - 2], self.layout.width, halve=False)
+        critic = QualityCritic(DETAIL_CRITIC, PATCH, self.layout.width, halve=False)
         self.detail = contest.Quality(self, critic, 0.002, "detail")
         self.keen = KeenCritic(self.layout.width, SCALE.auxiliary, self.coarse // 16)
         self.auxiliary = contest.Auxiliary(self, self.keen, 0.005) if settings.auxiliary else None
-        self.weights = [(face_weight(self.coarse >> i) * 0.8 + 0.2).to(machine.device) for i in range(4)]
+        self.leanings = self.keep("leanings", Leanings(LENGTH, self.layout, machine))
+        self.weights = [(face_weight(self.coarse >> i) * 0.8 + 0.2).to(machine.device) for i in (1, 2, 3)]
 
     def step(self, at: Position, rng: np.random.Generator) -> Losses:
         if at.step == 0:
             self.codebook.fill(self.perceiver, self.settings.seed)
         losses = self.learn_prior(at, rng)
-        batch, code = self.codebook.draw(rng, self.batch)
         size = self.size if at.done >= FULL_SIZE else self.coarse
         contending = at.done >= CONTEST
-        noise = self.random(self.batch)[1] * contending
+        latent, noise = self.random(self.batch)
+        redrawn = self.batch - self.batch // 4 * contending  # the rest are drawn as users draw them
+        picks = self.codebook.pick(rng, redrawn), self.codebook.pick(rng, self.batch - redrawn, tidy=True)
+        batch = self.faces.take(*map(np.concatenate, zip(*picks, strict=True)))
+        with torch.no_grad():
+            code = torch.cat([self.codebook.codes_of(*picks[0])[0], self.prior(latent, batch.condition)[redrawn:]])
         with self.machine.autocast():
-            image = self.synthesise([code] * len(self.net.convs), batch.condition, noise, size)
+            image = self.synthesise([code] * len(self.net.convs), batch.condition, noise * contending, size)
         offset = rng.integers(9, size=2)
         real, shown = (shifted(resize(x, self.coarse), offset) for x in (batch.images, image))
-        pull, judged = self.judge(at, batch._replace(images=real), shown.detach().requires_grad_())
+        pull, judged = self.judge(at, batch._replace(images=real), shown.detach().requires_grad_(), code, redrawn)
         loss = (shown * pull).sum()
         if size > self.coarse:
             loss = loss + self.judge_detail(at, batch, image, rng, judged)
@@ -99,27 +109,31 @@ class PriorPortraits(PortraitRecipe):
 
     def learn_prior(self, at: Position, rng: np.random.Generator) -> Losses:
         with self.machine.autocast():
-            loss = self.prior.loss(*self.codebook.codes_of(*self.codebook.pick(rng, PRIOR_BATCH)))
+            loss = self.prior.loss(*self.codebook.codes_of(*self.codebook.pick(rng, PRIOR_BATCH, tidy=True)))
         self.prior_learner.descend(loss, PRIOR_RATE * min((at.step + 1) / 100, 1 - at.done))
         return {"generator/prior": loss}
 
-    def judge(self, at: Position, batch: Batch, fake: Tensor) -> tuple[Tensor, Losses]:
-        """Trains the discriminators of whole faces, and gives the gradient on the redrawn ones."""
+    def judge(self, at: Position, batch: Batch, fake: Tensor, code: Tensor, redrawn: int) -> tuple[Tensor, Losses]:
+        """Trains the discriminators of whole faces, and gives the gradient on the fakes."""
         real, c, naming = batch.images, batch.condition, partial(self.faces.naming_loss, batch=batch)
         got, want = self.perceiver.features(fake), self.perceiver.features(real)
-        pixels = 1.5 * (resize(fake - real, self.coarse // 2).abs() * self.weights[1]).mean()
-        losses = {"generator/regression": (loss := pixels + contest.distance(got, want, self.weights[1:]))}
+        counted = (torch.arange(self.batch, device=c.device) < redrawn)[:, None, None, None] * self.batch / redrawn
+        weights = [weight * counted for weight in self.weights]
+        pixels = 1.5 * (resize(fake - real, self.coarse // 2).abs() * weights[0]).mean()
+        loss = pixels + contest.distance(got, want, weights)
+        losses = {"generator/regression": loss}
         if at.done < CONTEST:
             if self.auxiliary:
                 self.keen.observe(want)
                 losses["discriminator/attributes"] = self.auxiliary.learn_names(want, naming)
             return contest.pull(loss, fake), losses
         ramp = min(1, (at.done - CONTEST) * 50)
-        losses["discriminator/quality"] = self.quality.learn(real, fake, c, at.step % contest.R1_EVERY == 0, 0.003)
+        losses["discriminator/quality"] = self.quality.learn(real, fake, c, contest.r1_due(at.step), 0.003)
         losses["generator/quality"] = self.quality.loss(fake, c)
         if self.auxiliary:
             losses["discriminator/auxiliary"] = self.auxiliary.learn(want, got, c, naming)
             losses["generator/auxiliary"], logits = self.auxiliary.loss(got, c)
+            self.leanings.observe(code, c, fake, logits)
             losses["generator/attributes"] = naming(logits).mean()
             loss = loss + ramp * (
                 AUXILIARY * losses["generator/auxiliary"] + ATTRIBUTES * losses["generator/attributes"]
@@ -138,11 +152,12 @@ class PriorPortraits(PortraitRecipe):
             for xs in (batch.images, image)
         )
         fake, c = shown.detach().requires_grad_(), batch.condition
-        losses["discriminator/detail"] = self.detail.learn(real, fake, c, at.step % contest.R1_EVERY == 0, 0.003)
+        losses["discriminator/detail"] = self.detail.learn(real, fake, c, contest.r1_due(at.step), 0.003)
         losses["generator/detail"] = self.detail.loss(fake, c)
         return (shown * contest.pull(losses["generator/detail"], fake)).sum() * DETAIL / contest.DETAIL_GAIN
 
     def finish(self) -> dict[str, Any]:
         assert self.average.prior
         self.average.prior.load_state_dict(self.prior.state_dict())
-        return super().finish()
+        self.average.prior.neutral.copy_(self.leanings.remover())
+        return super().finish() | {"variety": VARIETY}

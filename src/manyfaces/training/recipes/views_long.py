@@ -23,7 +23,7 @@ class LongViews(FastViews):
     def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
         super().__init__(settings, machine, start)
         self.images = 200_000
-        critic = QualityCritic(CRITIC[: self.net.size.bit_length() - 3][::-1], 3)
+        critic = QualityCritic(CRITIC, self.net.size, 3)
         self.quality = contest.Quality(self, critic, gamma=0.1 * (self.net.size / 128) ** 2)
         self.replay = Replay(machine, self.learn_pair)
 
@@ -36,7 +36,7 @@ class LongViews(FastViews):
             pair = self.crowd.draw(rng, self.batch)
         ramp = np.clip((at.done - 0.05) * 10, 0, 1)
         dials = send(np.array([self.rate(at), QUALITY * ramp, AUXILIARY * ramp], np.float32), self.machine.device)
-        losses = self.replay(dials, *pair, penalise=at.step % contest.R1_EVERY == 0)
+        losses = self.replay(dials, *pair, penalise=contest.r1_due(at.step))
         follow(self.average, self.net, at.step, 0.003)
         return losses
 
