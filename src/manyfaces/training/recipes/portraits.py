@@ -24,6 +24,8 @@ COLLAPSED = 0.1  # of the spread of real faces
 
 
 class PortraitRecipe(Recipe):
+    variety = 0.7  # the default that its card gives
+
     def __init__(
         self,
         settings: Settings,
@@ -44,6 +46,8 @@ class PortraitRecipe(Recipe):
         labels = training_labels(store)
         inherited = Layout.from_card(start.card["conditions"]) if start else None
         self.layout = inherited if inherited and not settings.afresh else layout_for(labels)
+        if start and not settings.afresh:
+            self.variety = start.card["variety"]
         if not self.layout.axes:
             raise DataError(f"{store.folder} has no labels of sex, age or race to learn")
         self.size = settings.size or (start.size if start else size)
@@ -92,7 +96,7 @@ class PortraitRecipe(Recipe):
         self.finish()
         with self.machine.autocast():
             rows = [
-                torch.cat([self.average(z, part, n, 0.7) for part in cells.to(z.device).split(6)])
+                torch.cat([self.average(z, part, n, self.variety) for part in cells.to(z.device).split(6)])
                 for z, n in zip(latents[:, None], noise[:, None], strict=True)
             ]
         faces = resize(torch.cat(rows), min(self.size, 256))
@@ -113,4 +117,4 @@ class PortraitRecipe(Recipe):
             generator = torch.Generator(self.machine.device).manual_seed(0)
             latents = torch.randn(4096, self.net.shape["latent"], generator=generator, device=self.machine.device)
             self.average.w_mean.copy_(self.average.map(latents).mean(0))
-        return {"conditions": self.layout.to_card(), "variety": 0.7}
+        return {"conditions": self.layout.to_card(), "variety": self.variety}

@@ -31,16 +31,15 @@ from manyfaces.training.recipes.portraits_fast import CPU
 from manyfaces.training.replay import Losses
 from manyfaces.training.settings import Position, Settings
 
-SCALE = CPU._replace(size=256, batch=16, images=200_000)
+SCALE = CPU._replace(size=256, batch=16, images=130_000)
 PRIOR, NOISE = 384, 0.04  # its width; its first strength
 COARSE, PATCH = 128, 64  # the sizes at which whole faces, and finer detail, are judged
 DETAIL_CRITIC = (64, 64, 48, 32, 16)  # widths, from 4 px up
 CONTEST, FULL_SIZE = 0.05, 0.7  # the shares of the run after which these begin
-VARIETY = 1.0
 RATE, PRIOR_RATE, PRIOR_BATCH = 0.003, 0.004, 256
 # The weights of the auxiliary discriminator and of the attributes, beside the regression's 1; and the lengths of the
 # other discriminators' gradients on an image, beside that sum's 1.
-AUXILIARY, ATTRIBUTES, QUALITY, DETAIL = 0.04, 0.02, 0.25, 0.3
+AUXILIARY, ATTRIBUTES, QUALITY, DETAIL = 0.03, 0.025, 0.25, 0.3
 
 
 def shifted(images: Tensor, offset: NDArray[np.int64]) -> Tensor:
@@ -50,6 +49,8 @@ def shifted(images: Tensor, offset: NDArray[np.int64]) -> Tensor:
 
 
 class PriorPortraits(PortraitRecipe):
+    variety = 1.0
+
     def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
         if start and not settings.afresh:
             raise SettingError("the prior recipe gives seeds new faces, so with --from it needs --afresh")
@@ -160,4 +161,4 @@ class PriorPortraits(PortraitRecipe):
         assert self.average.prior
         self.average.prior.load_state_dict(self.prior.state_dict())
         self.average.prior.neutral.copy_(self.leanings.remover())
-        return super().finish() | {"variety": VARIETY}
+        return super().finish()
