@@ -190,7 +190,8 @@ class Generator(Network):
     def grown(self, channels: Sequence[int]) -> "Generator":
         """A copy with new blocks for the sizes of `channels` that this one lacks. At first they add nothing."""
         own = self.shape["channels"]
-        larger = Generator(**self.shape | {"channels": [*own, *channels[len(own) :]]})
+        rest = {name: value for name, value in self.shape.items() if name != "channels"}
+        larger = Generator([*own, *channels[len(own) :]], **rest)
         larger.load_state_dict(self.state_dict(), strict=False)
         for new in larger.to_rgb[len(own) :]:
             new.get_parameter("weight").zero_()

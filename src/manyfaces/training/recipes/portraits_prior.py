@@ -54,7 +54,7 @@ class PriorPortraits(PortraitRecipe):
     def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
         if start and not settings.afresh:
             raise SettingError("the prior recipe gives seeds new faces, so with --from it needs --afresh")
-        shape = {"channels": SCALE.generator, "latent": LENGTH, "mapping": 0, "prior": PRIOR}
+        shape: dict[str, Any] = {"channels": SCALE.generator, "latent": LENGTH, "mapping": 0, "prior": PRIOR}
         super().__init__(settings, machine, start, layout_for=conditions.full_layout, size=SCALE.size, **shape)
         self.batch, self.images = settings.batch or SCALE.batch, SCALE.images
         self.coarse = min(self.size, COARSE)
@@ -91,10 +91,10 @@ class PriorPortraits(PortraitRecipe):
         contending = at.done >= CONTEST
         latent, noise = self.random(self.batch)
         redrawn = self.batch - self.batch // 4 * contending  # the rest are drawn as users draw them
-        picks = self.codebook.pick(rng, redrawn), self.codebook.pick(rng, self.batch - redrawn, tidy=True)
-        batch = self.faces.take(*map(np.concatenate, zip(*picks, strict=True)))
+        own, tidy = self.codebook.pick(rng, redrawn), self.codebook.pick(rng, self.batch - redrawn, tidy=True)
+        batch = self.faces.take(np.r_[own[0], tidy[0]], np.r_[own[1], tidy[1]])
         with torch.no_grad():
-            code = torch.cat([self.codebook.codes_of(*picks[0])[0], self.prior(latent, batch.condition)[redrawn:]])
+            code = torch.cat([self.codebook.codes_of(*own)[0], self.prior(latent, batch.condition)[redrawn:]])
         with self.machine.autocast():
             image = self.synthesise([code] * len(self.net.convs), batch.condition, noise * contending, size)
         offset = rng.integers(9, size=2)
