@@ -134,7 +134,9 @@ class Generator(Network):
         mapping: int = 4,
         prior: int = 0,
     ) -> None:
-        super().__init__(channels=list(channels), latent=latent, condition=condition, mapping=mapping, prior=prior)
+        super().__init__(channels=list(channels), latent=latent, condition=condition, mapping=mapping)
+        if prior:
+            self.shape["prior"] = prior
         n_style, self.size = latent + condition, 2 << len(channels)
         self.mapping = nn.ModuleList(Dense(latent, latent, rate=0.01) for _ in range(mapping))
         self.register_buffer("w_mean", torch.zeros(latent))
