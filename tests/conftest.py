@@ -1,6 +1,7 @@
 from pathlib import Path
 from types import SimpleNamespace
 
+import drawn
 import pytest
 from hypothesis import settings
 from PIL import Image
@@ -32,6 +33,19 @@ def photo():
     mask = Image.fromarray(matting.alpha(head.convert("RGBA"), load("matte"))[0] * 255).convert("L")
     wall.paste(head, (156, 44), mask.resize(head.size))
     return wall
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    """A store of drawn faces and heads."""
+    return drawn.store(tmp_path_factory.mktemp("data") / "store")
+
+
+@pytest.fixture
+def untrained_resnet(monkeypatch):
+    """Seeded random weights take the place of ImageNet's, so that nothing is downloaded."""
+    pytest.importorskip("torch").manual_seed(0)
+    monkeypatch.setattr("manyfaces.nets.resnet.ResNet.load_imagenet", lambda net: net)
 
 
 @pytest.fixture

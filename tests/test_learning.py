@@ -8,7 +8,6 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-import drawn  # noqa: E402
 from pictures import difference, mark_of  # noqa: E402
 from PIL import Image  # noqa: E402
 
@@ -21,11 +20,6 @@ from manyfaces.training import running, spoil  # noqa: E402
 from manyfaces.training.machine import Machine  # noqa: E402
 from manyfaces.training.recipes import portraits_paper, views_paper  # noqa: E402
 from manyfaces.training.settings import Settings  # noqa: E402
-
-
-@pytest.fixture(scope="module")
-def store(tmp_path_factory):
-    return drawn.store(tmp_path_factory.mktemp("data") / "store")
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +38,13 @@ def lightness(face):
     return np.asarray(face, float)[
         face.height // 2 : -face.height // 4, face.width * 3 // 8 : -face.width * 3 // 8
     ].mean()
+
+
+def assert_draws_the_groups(model):
+    for seed in range(4):
+        grid = manyfaces.grid(seed, variety=0.3, model=model)
+        assert redness(grid["female_white"]) > 0 > redness(grid["male_white"])
+        assert lightness(grid["male_white"]) - lightness(grid["male_black"]) > 60
 
 
 def test_the_conditioned_attributes_appear(portraits):

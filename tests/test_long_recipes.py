@@ -7,13 +7,12 @@ torch = pytest.importorskip("torch")
 
 import drawn  # noqa: E402
 from pictures import difference  # noqa: E402
-from test_learning import lightness, redness, template_error, view_error  # noqa: E402
+from test_learning import assert_draws_the_groups, template_error, view_error  # noqa: E402
 
 import manyfaces  # noqa: E402
 from manyfaces.models import folder  # noqa: E402
 from manyfaces.nets import generator  # noqa: E402
 from manyfaces.nets.export import restore  # noqa: E402
-from manyfaces.nets.resnet import ResNet  # noqa: E402
 from manyfaces.training import spoil  # noqa: E402
 from manyfaces.training.latents import Eigenfaces  # noqa: E402
 from manyfaces.training.machine import Machine  # noqa: E402
@@ -23,15 +22,8 @@ from manyfaces.training.recipes.enlarger import soften  # noqa: E402
 from manyfaces.training.replay import Replay  # noqa: E402
 
 
-@pytest.fixture(scope="module")
-def store(tmp_path_factory):
-    return drawn.store(tmp_path_factory.mktemp("data") / "store")
-
-
 @pytest.fixture(autouse=True)
-def small(monkeypatch):
-    torch.manual_seed(0)
-    monkeypatch.setattr(ResNet, "load_imagenet", lambda net: net)
+def small(monkeypatch, untrained_resnet):
     for scale in ("CPU", "LONG"):
         monkeypatch.setattr(portraits_long, scale, portraits_fast.DEBUG)
     monkeypatch.setattr(views_long, "CRITIC", (16,) * 7)
@@ -40,10 +32,7 @@ def small(monkeypatch):
 def test_the_long_portrait_recipe_learns_the_attributes(run, store):
     result = run("train", "portraits", store, "--recipe=long", "--batch=8", "--images=2000", "-o", "run")
     assert result.code == 0 and "generator/unlikeness" in result.err
-    for seed in range(4):
-        grid = manyfaces.grid(seed, variety=0.3, model="run")
-        assert redness(grid["female_white"]) > 0 > redness(grid["male_white"])
-        assert lightness(grid["male_white"]) - lightness(grid["male_black"]) > 60
+    assert_draws_the_groups("run")
 
 
 def test_a_long_run_resumes_bit_for_bit(run, store):

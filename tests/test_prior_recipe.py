@@ -7,14 +7,11 @@ from hypothesis import strategies as st
 
 torch = pytest.importorskip("torch")
 
-import drawn  # noqa: E402
-from test_learning import lightness, redness  # noqa: E402
+from test_learning import assert_draws_the_groups  # noqa: E402
 
-import manyfaces  # noqa: E402
 from manyfaces.models import folder  # noqa: E402
 from manyfaces.nets.export import restore  # noqa: E402
 from manyfaces.nets.prior import Prior  # noqa: E402
-from manyfaces.nets.resnet import ResNet  # noqa: E402
 from manyfaces.training import codebook, muon, running  # noqa: E402
 from manyfaces.training.machine import Machine  # noqa: E402
 from manyfaces.training.recipe import Learner  # noqa: E402
@@ -22,15 +19,8 @@ from manyfaces.training.recipes import portraits_fast, portraits_prior  # noqa: 
 from manyfaces.training.settings import Position, Settings  # noqa: E402
 
 
-@pytest.fixture(scope="module")
-def store(tmp_path_factory):
-    return drawn.store(tmp_path_factory.mktemp("data") / "store")
-
-
 @pytest.fixture(autouse=True)
-def small(monkeypatch):
-    torch.manual_seed(0)
-    monkeypatch.setattr(ResNet, "load_imagenet", lambda net: net)
+def small(monkeypatch, untrained_resnet):
     for name, value in {"SCALE": portraits_fast.DEBUG, "PRIOR": 32, "COARSE": 32, "PATCH": 16}.items():
         monkeypatch.setattr(portraits_prior, name, value)
 
@@ -38,10 +28,7 @@ def small(monkeypatch):
 def test_it_learns_the_attributes_and_exports_its_prior(run, store):
     result = run("train", "portraits", store, "--recipe=prior", "--images=1200", "-o", "run")
     assert result.code == 0 and "generator/prior" in result.err
-    for seed in range(4):
-        grid = manyfaces.grid(seed, variety=0.3, model="run")
-        assert redness(grid["female_white"]) > 0 > redness(grid["male_white"])
-        assert lightness(grid["male_white"]) - lightness(grid["male_black"]) > 60
+    assert_draws_the_groups("run")
     net = restore(model := folder.load("portraits", "run"))
     inputs = {name: torch.rand_like(value) for name, value in net.graphs()["draw"].inputs.items()}
     (pixels,) = model.run("draw", **{name: value.numpy() for name, value in inputs.items()})

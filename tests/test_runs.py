@@ -22,11 +22,6 @@ from manyfaces.training.recipes.portraits_fast import FastPortraits  # noqa: E40
 CHECKPOINT = "checkpoint.safetensors"
 
 
-@pytest.fixture(scope="module")
-def store(tmp_path_factory):
-    return drawn.store(tmp_path_factory.mktemp("data") / "store")
-
-
 @pytest.fixture
 def train(run, store, monkeypatch):
     """The train command, without the export at its end."""

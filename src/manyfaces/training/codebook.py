@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from manyfaces.nets.layers import resize
-from manyfaces.training.contest import Perceiver
+from manyfaces.training.contest import Perceiver, detail
 from manyfaces.training.faces import Batch, Faces, skin
 from manyfaces.training.latents import THUMBNAIL, Components, LatentCoder, face_weight
 from manyfaces.training.machine import send
@@ -30,7 +30,7 @@ def tidiness(faces: Faces, picks: NDArray[np.intp]) -> Tensor:
     for start in range(0, len(picks), 16):
         part = picks[start : start + 16]
         images = resize(faces.take(part, np.zeros(len(part), bool)).images, 64)
-        edges = (images - resize(resize(images, 16), 64)).abs()[:, :, 40:]
+        edges = detail(images).abs()[:, :, 40:]
         red, green, blue = skin(images).unbind(1)
         clutter = edges[..., :10].mean((1, 2, 3)) + edges[..., -10:].mean((1, 2, 3))
         measures[start : start + 16] = torch.stack([clutter, red - green, blue - green], 1)

@@ -40,7 +40,8 @@ class Muon(torch.optim.Optimizer):
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             for parameter in (p for p in group["params"] if p.grad is not None):
-                mean = self.state[parameter].setdefault("mean", torch.zeros_like(parameter))
-                beta = group["betas"][0]
+                if not (state := self.state[parameter]):
+                    state["mean"] = torch.zeros_like(parameter)
+                mean, beta = state["mean"], group["betas"][0]
                 ahead = parameter.grad.lerp(mean.lerp_(parameter.grad, 1 - beta), beta)
                 parameter.sub_(orthogonal(ahead.flatten(1).to(self.dtype)).reshape(parameter.shape), alpha=group["lr"])

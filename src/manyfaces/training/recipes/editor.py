@@ -124,12 +124,10 @@ class EditorRecipe(Recipe):
         """Adds a drawn face for each condition to the sums that least squares needs."""
         generator = self.net.generator
         latent = torch.randn(len(condition), generator.shape["latent"], device=condition.device)
-        noise, w = (
-            latent.new_zeros(1, generator.noise_length),
-            (generator.map(latent, condition) - generator.w_mean) * VARIETY,
-        )
-        parts = zip(latent.split(4), condition.split(4), strict=True)
-        faces = torch.cat([generator(z, c, noise, VARIETY) for z, c in parts]).clamp(-1, 1)
+        w = (generator.map(latent, condition) - generator.w_mean) * VARIETY
+        noise, layers = latent.new_zeros(1, generator.noise_length), len(generator.convs)
+        parts = zip((generator.w_mean + w).split(4), condition.split(4), strict=True)
+        faces = torch.cat([generator.synthesise([own] * layers, c, noise) for own, c in parts]).clamp(-1, 1)
         known = F.pad(torch.cat([w, condition], 1), (0, 1), value=1.0)
         self.gram += self.machine.mean(known.T @ known).cpu()
         self.moments += self.machine.mean(known.T @ resize(seen(faces), THUMBNAIL).flatten(1)).cpu()

@@ -1,4 +1,4 @@
-"""The portrait recipe with a learned prior, which gets the most from a few hours on a CPU.
+"""The portrait recipe with a learned prior.
 
 Every real face gets a code. The generator redraws real faces from their codes, so each step has a target and no kind
 of face is dropped. A prior learns which codes real faces have, and takes seeds there. It is blind to sex, age and race,
@@ -94,7 +94,8 @@ class PriorPortraits(PortraitRecipe):
         own, tidy = self.codebook.pick(rng, redrawn), self.codebook.pick(rng, self.batch - redrawn, tidy=True)
         batch = self.faces.take(np.r_[own[0], tidy[0]], np.r_[own[1], tidy[1]])
         with torch.no_grad():
-            code = torch.cat([self.codebook.codes_of(*own)[0], self.prior(latent, batch.condition)[redrawn:]])
+            invented = self.prior(latent[redrawn:], batch.condition[redrawn:])
+        code = torch.cat([self.codebook.codes_of(*own)[0], invented])
         with self.machine.autocast():
             image = self.synthesise([code] * len(self.net.convs), batch.condition, noise * contending, size)
         offset = rng.integers(9, size=2)
