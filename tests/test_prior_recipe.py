@@ -1,4 +1,4 @@
-"""The portrait recipe with a learned prior, at a small size, and the parts that only it uses."""
+"""The portrait recipes with a learned prior, at a small size, and the parts that only they use."""
 
 import numpy as np
 import pytest
@@ -15,19 +15,23 @@ from manyfaces.nets.prior import Prior  # noqa: E402
 from manyfaces.training import codebook, muon, running  # noqa: E402
 from manyfaces.training.machine import Machine  # noqa: E402
 from manyfaces.training.recipe import Learner  # noqa: E402
-from manyfaces.training.recipes import portraits_fast, portraits_prior  # noqa: E402
+from manyfaces.training.recipes import portraits_coded, portraits_fast, portraits_full, portraits_prior  # noqa: E402
 from manyfaces.training.settings import Position, Settings  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
 def small(monkeypatch, untrained_resnet):
-    for name, value in {"SCALE": portraits_fast.DEBUG, "PRIOR": 32, "COARSE": 32, "PATCH": 16}.items():
-        monkeypatch.setattr(portraits_prior, name, value)
+    for name, value in {"PRIOR": 32, "COARSE": 32}.items():
+        monkeypatch.setattr(portraits_coded, name, value)
+    for recipe in (portraits_prior, portraits_full):
+        monkeypatch.setattr(recipe, "SCALE", portraits_fast.DEBUG)
+    monkeypatch.setattr(portraits_prior, "PATCH", 16)
 
 
-def test_it_learns_the_attributes_and_exports_its_prior(run, store):
-    result = run("train", "portraits", store, "--recipe=prior", "--images=1200", "-o", "run")
-    assert result.code == 0 and "generator/prior" in result.err
+@pytest.mark.parametrize("recipe", ["prior", "full"])
+def test_it_learns_the_attributes_and_exports_its_prior(run, store, recipe):
+    result = run("train", "portraits", store, f"--recipe={recipe}", "--images=1200", "-o", "run")
+    assert result.code == 0
     assert_draws_the_groups("run")
     net = restore(model := folder.load("portraits", "run"))
     inputs = {name: torch.rand_like(value) for name, value in net.graphs()["draw"].inputs.items()}
@@ -37,12 +41,13 @@ def test_it_learns_the_attributes_and_exports_its_prior(run, store):
     np.testing.assert_allclose(pixels, net.pixels(**inputs), atol=1)
 
 
-def test_a_run_that_adds_detail_resumes_bit_for_bit(run, store):
+@pytest.mark.parametrize(("recipe", "critic"), [("prior", "detail"), ("full", "auxiliary")])
+def test_a_run_resumes_bit_for_bit(run, store, recipe, critic):
     if torch.cuda.is_available():
         pytest.skip("a GPU's sums have no fixed order")
-    command = "train", "portraits", store, "--recipe=prior", "--size=64", "--batch=4", "--images=48", "-o"
+    command = "train", "portraits", store, f"--recipe={recipe}", "--size=64", "--batch=4", "--images=48", "-o"
     results = [run(*command, *rest) for rest in (["a"], ["b", "--stop-after=40"], ["b"])]
-    assert [result.code for result in results] == [0, 0, 0] and "discriminator/detail" in results[0].err
+    assert [result.code for result in results] == [0, 0, 0] and f"discriminator/{critic}" in results[0].err
     assert folder.load("portraits", "a").id == folder.load("portraits", "b").id
 
 
@@ -80,5 +85,6 @@ def test_an_orthogonal_update_keeps_its_directions_and_evens_their_sizes(rows, c
     matrix = torch.randn(rows, columns) * torch.logspace(0, -1, rows)[:, None] * 10.0**power
     matrix = matrix.T if tall else matrix
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)
-    sizes = left.T @ muon.orthogonal(matrix) @ right.T / columns**0.5
+    update, _ = muon.orthogonal([matrix, torch.randn(40, 9)], torch.float32)
+    sizes = left.T @ update @ right.T / columns**0.5
     torch.testing.assert_close(sizes, torch.eye(rows), atol=0.35, rtol=0)

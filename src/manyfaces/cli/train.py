@@ -15,7 +15,7 @@ def train(
     ],
     store: Annotated[Path, Argument(metavar="STORE", help="From `prepare`; for finder and matte, teachers' labels.")],
     output: Annotated[Path, Option("--output", "-o", metavar="RUN", help="The same command resumes this run.")],
-    recipe: Annotated[str, Option(help="fast, prior (portraits), long (for a GPU), paper or debug.")] = "fast",
+    recipe: Annotated[str, Option(help="fast, prior (portraits), full or long (for a GPU), paper or debug.")] = "fast",
     images: Annotated[int | None, Option(help="The budget, in images seen.")] = None,
     minutes: Annotated[float | None, Option(help="The budget, in minutes of training.")] = None,
     start: Annotated[

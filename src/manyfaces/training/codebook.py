@@ -24,16 +24,22 @@ ODD = 0.08  # the share of faces with the longest codes (hands, microphones, sec
 Picks = tuple[NDArray[np.intp], NDArray[np.bool_]]  # faces, and whether each is mirrored
 
 
+def chunks(count: int, faces: Faces) -> list[slice]:
+    """Runs of as many faces as their device reads fastest."""
+    length = 200 if faces.device.type == "cuda" else 16
+    return [slice(start, start + length) for start in range(0, count, length)]
+
+
 def tidiness(faces: Faces, picks: NDArray[np.intp]) -> Tensor:
     """Near 1 for the faces with the plainest background beside the neck, and the least cast for their condition."""
     measures = torch.empty(len(picks), 3, device=faces.device)
-    for start in range(0, len(picks), 16):
-        part = picks[start : start + 16]
+    for rows in chunks(len(picks), faces):
+        part = picks[rows]
         images = resize(faces.take(part, np.zeros(len(part), bool)).images, 64)
         edges = detail(images).abs()[:, :, 40:]
         red, green, blue = skin(images).unbind(1)
         clutter = edges[..., :10].mean((1, 2, 3)) + edges[..., -10:].mean((1, 2, 3))
-        measures[start : start + 16] = torch.stack([clutter, red - green, blue - green], 1)
+        measures[rows] = torch.stack([clutter, red - green, blue - green], 1)
     condition = send(faces.vectors[picks], faces.device)
     cast = Components(2, condition.shape[1], 2).to(faces.device).fit(measures[:, 1:], condition).norm(dim=1)
     cluttered, tinted = (x.argsort().argsort() / len(x) for x in (measures[:, 0], cast))
@@ -54,16 +60,16 @@ class Codebook(nn.Module):
     def _read(self, perceiver: Perceiver, picks: NDArray[np.intp], mirror: NDArray[np.bool_]) -> tuple[Batch, Tensor]:
         """Thumbnails, and features that count most in the middle of the face."""
         kept: list[Tensor] = []
-        for start in range(0, len(picks), 16):
-            batch = self.faces.take(picks[start : start + 16], mirror[start : start + 16])
-            *_, finer, coarser = perceiver.features(resize(batch.images, min(SEEN, self.faces.size)))
+        for rows in chunks(len(picks), self.faces):
+            batch = self.faces.take(picks[rows], mirror[rows])
+            *_, finer, coarser = perceiver.uncompiled(resize(batch.images, min(SEEN, self.faces.size)))
             maps = torch.cat([1.5 * F.avg_pool2d(finer, 2), coarser], 1)
             features = (maps * face_weight(maps.shape[-1]).to(maps.device)).flatten(1).float()
             parts = features, *batch._replace(images=resize(batch.images, THUMBNAIL))
             # Small results kept between large, passing ones would fragment the heap.
             kept = kept or [part.new_empty(len(picks), *part.shape[1:]) for part in parts]
             for whole, part in zip(kept, parts, strict=True):
-                whole[start : start + 16] = part
+                whole[rows] = part
         return Batch(*kept[1:]), kept[0]
 
     @torch.no_grad()
@@ -101,5 +107,6 @@ class Codebook(nn.Module):
 
     def codes_of(self, picks: NDArray[np.intp], mirror: NDArray[np.bool_]) -> tuple[Tensor, Tensor]:
         """Codes and their conditions."""
-        condition = send(self.faces.conditions(picks, mirror), self.codes.device)
-        return self.codes[picks, mirror.astype(int)].float(), condition
+        parts = picks, mirror.astype(int), self.faces.conditions(picks, mirror)
+        face, side, condition = (send(part, self.codes.device) for part in parts)
+        return self.codes[face, side].float(), condition

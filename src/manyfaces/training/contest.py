@@ -26,12 +26,13 @@ class Perceiver:
         self.net = net.requires_grad_(False).to(
             self.machine.device, torch.bfloat16 if self.machine.bf16 else torch.float32
         )
-        self._compiled = recipe.compile(self._features)
+        self._compiled = recipe.compile(self.uncompiled)
 
     def features(self, image: Tensor) -> list[Tensor]:
         return self._compiled(channels_last(image))
 
-    def _features(self, image: Tensor) -> list[Tensor]:
+    def uncompiled(self, image: Tensor) -> list[Tensor]:
+        """The same, for batches of any size."""
         with self.machine.autocast():
             return [f * (f.square().sum(1, True) + 1e-4).rsqrt().to(f.dtype) for f in self.net(image)]
 

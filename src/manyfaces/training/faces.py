@@ -1,5 +1,6 @@
 """Draws batches of faces from a store, with their conditions, for the portrait, editor and judge recipes."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
-from manyfaces.attributes import Category, Layout, Scale
+from manyfaces.attributes import Category, Layout, Number, Scale
 from manyfaces.data.store import Store
 from manyfaces.errors import DataError
 from manyfaces.nets.layers import resize
@@ -47,6 +48,12 @@ class Faces:
         self.labels = {name: column[self.rows] for name, column in store.face_labels.items()}
         self.vectors, self.known = conditions.encode(layout, self.labels)
         self.weigh(np.ones(len(self.rows)))
+        self._numbers = self.values_of([n for n, c in layout.conditions.items() if isinstance(c, Number) and c.limits])
+
+    def values_of(self, names: Container[str]) -> Tensor:
+        """True for each value of a condition vector that belongs to one of these conditions."""
+        parts = self.layout.slices.items()
+        return send([name in names for name, part in parts for _ in range(part.start, part.stop)], self.device)
 
     def weigh(self, weights: NDArray[np.float64]) -> None:
         """Sets each face's chance: its weight, over the square root of its cell's total, to lift thin cells."""
@@ -83,3 +90,8 @@ class Faces:
                 share = batch.condition[:, part].clamp(0, 1)
                 loss = loss + F.cross_entropy(logits[:, part], share, reduction="none") * batch.known[:, part.start]
         return loss
+
+    def reading_loss(self, logits: Tensor, batch: Batch) -> Tensor:
+        """`naming_loss`, and the squared error of pose, smile and the other numbers that users can set."""
+        error = (logits - batch.condition).square() * batch.known * self._numbers
+        return self.naming_loss(logits, batch) + 3 * error.sum(1)

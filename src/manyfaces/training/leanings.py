@@ -24,6 +24,9 @@ class Leanings(nn.Module):
     def __init__(self, length: int, layout: Layout, machine: Machine) -> None:
         super().__init__()
         self.length, self.layout, self.machine = length, layout, machine
+        for name, kind in layout.conditions.items():
+            if isinstance(kind, Scale):
+                self.register_buffer(name, torch.tensor(kind.knots), persistent=False)
         known = length + layout.width + 1
         looks = 3 + self.groups(torch.zeros(1, layout.width)).shape[1]
         self.register_buffer("gram", torch.zeros(known, known, dtype=torch.float64))
@@ -35,7 +38,7 @@ class Leanings(nn.Module):
         for name in self.layout.axes:
             kind, own = self.layout.conditions[name], logits[:, self.layout.slices[name]]
             if isinstance(kind, Scale):
-                parts.append(own.softmax(1) @ own.new_tensor(kind.knots)[:, None] / 10)
+                parts.append(own.softmax(1) @ self.get_buffer(name)[:, None] / 10)
             elif isinstance(kind, Category):
                 parts.append(own[:, 1 : len(kind.groups)] - own[:, :1])
         return torch.cat(parts, 1)

@@ -20,6 +20,7 @@ from manyfaces.training.recipes.finder import FinderRecipe
 from manyfaces.training.recipes.judge import JudgeRecipe
 from manyfaces.training.recipes.matte import MatteRecipe
 from manyfaces.training.recipes.portraits_fast import FastPortraits
+from manyfaces.training.recipes.portraits_full import FullPortraits
 from manyfaces.training.recipes.portraits_long import LongPortraits
 from manyfaces.training.recipes.portraits_paper import PaperPortraits
 from manyfaces.training.recipes.portraits_prior import PriorPortraits
@@ -39,7 +40,7 @@ _TERMS = {
 
 
 def build(settings: Settings, machine: Machine) -> Recipe:
-    portraits = {"prior": PriorPortraits, "long": LongPortraits, "paper": PaperPortraits}
+    portraits = {"prior": PriorPortraits, "full": FullPortraits, "long": LongPortraits, "paper": PaperPortraits}
     recipes: dict[str, Any] = {
         "portraits": portraits.get(settings.recipe, FastPortraits),
         "views": {"paper": PaperViews, "long": LongViews}.get(settings.recipe, FastViews),

@@ -6,7 +6,7 @@ from pathlib import Path
 from manyfaces.errors import SettingError
 
 RECIPES = {  # of the systems that have more than fast and debug
-    "portraits": ("fast", "prior", "long", "paper", "debug"),
+    "portraits": ("fast", "prior", "full", "long", "paper", "debug"),
     "views": ("fast", "long", "paper", "debug"),
     "judge": ("fast", "paper", "debug"),
 }
@@ -46,7 +46,7 @@ class Settings:
         if not self.auxiliary and self.system != "portraits" and (self.system != "views" or paper):
             raise SettingError(f"the {self.recipe} {self.system} recipe has no auxiliary discriminator to leave out")
         if self.afresh and (self.system != "portraits" or paper or not self.start):
-            raise SettingError("--afresh applies to the fast, prior and long portrait recipes, together with --from")
+            raise SettingError("--afresh applies to every portrait recipe but paper, together with --from")
         if self.generator and self.system != "editor":
             raise SettingError("--generator applies only to an editor")
         if self.images is not None and self.minutes is not None:

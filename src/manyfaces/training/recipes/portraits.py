@@ -1,7 +1,7 @@
 """What the portrait recipes share: the generator, its conditions, its samples and its card."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -21,6 +21,16 @@ from manyfaces.training.settings import Settings
 
 IDENTITIES_SHOWN = 4
 COLLAPSED = 0.1  # of the spread of real faces
+
+
+class Scale(NamedTuple):
+    size: int
+    batch: int
+    images: int
+    generator: tuple[int, ...]  # widths, from 4 px up
+    quality: tuple[int, ...]  # the same
+    auxiliary: int
+    gamma: float  # R1's weight at 128 px
 
 
 class PortraitRecipe(Recipe):

@@ -6,7 +6,6 @@ seeds keep their identity while the discriminators draw them towards the new dat
 
 import copy
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -22,23 +21,11 @@ from manyfaces.training.faces import Batch
 from manyfaces.training.latents import THUMBNAIL, LatentCoder, face_weight
 from manyfaces.training.machine import Machine
 from manyfaces.training.recipe import follow
-from manyfaces.training.recipes.portraits import PortraitRecipe
+from manyfaces.training.recipes.portraits import PortraitRecipe, Scale
 from manyfaces.training.settings import Position, Settings
 
 SHAPE, LOOK, FREE = 16, 64, 48  # the parts of the latent
 MEASURED = SHAPE + LOOK
-
-
-class Scale(NamedTuple):
-    size: int
-    batch: int
-    images: int
-    generator: tuple[int, ...]  # widths, from 4 px up
-    quality: tuple[int, ...]  # the same
-    auxiliary: int
-    gamma: float  # R1's weight at 128 px
-
-
 DEBUG = Scale(32, 8, 400, (32,) * 8, (16,) * 7, 16, 0.005)
 CPU = Scale(128, 8, 100_000, (192, 192, 192, 128, 64, 32, 16, 16), (128, 128, 96, 64, 32, 16, 16), 96, 0.005)
 GPU = Scale(256, 32, 4_000_000, (256, 320, 320, 320, 192, 96, 32, 16), (320, 320, 320, 256, 128, 64, 32), 96, 0.005)

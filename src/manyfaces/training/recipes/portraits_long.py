@@ -12,14 +12,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from manyfaces.attributes import Number
 from manyfaces.models.folder import Model
 from manyfaces.nets.layers import resize
 from manyfaces.training import contest, spoil
 from manyfaces.training.faces import Batch
 from manyfaces.training.latents import EIGENFACE, Eigenfaces
 from manyfaces.training.machine import Machine, send
-from manyfaces.training.recipes.portraits_fast import CPU, MEASURED, FastPortraits, Scale
+from manyfaces.training.recipes.portraits import Scale
+from manyfaces.training.recipes.portraits_fast import CPU, MEASURED, FastPortraits
 from manyfaces.training.replay import Losses, Replay
 from manyfaces.training.settings import Position, Settings
 
@@ -40,11 +40,7 @@ class LongPortraits(FastPortraits):
         self.eigenfaces = self.keep("eigenfaces", Eigenfaces(self.layout.width))
         fitted = self.survey(EIGENFACE)
         self.eigenfaces.components.fit(self.eigenfaces.pixels(fitted.images), fitted.condition)
-        kinds = [
-            c for name, c in self.layout.conditions.items() for _ in range(self.layout.width)[self.layout.slices[name]]
-        ]
-        self.shared = send([c.name in SHARED for c in kinds], machine.device)
-        self.numbers = send([isinstance(c, Number) for c in kinds], machine.device)
+        self.shared = self.faces.values_of(SHARED)
         self.first_twin = torch.arange(self.batch, device=machine.device) // 2 * 2
         self.disguise, self.replay = self.compile(spoil.disguise), Replay(machine, self.learn_twins)
 
@@ -55,9 +51,7 @@ class LongPortraits(FastPortraits):
         return 600 if self.contest_began[0] < 0 else 25_000
 
     def naming_loss(self, logits: Tensor, batch: Batch) -> Tensor:
-        """Also the squared error of pose, smile and the other numbers."""
-        error = (logits - batch.condition).square() * batch.known * self.numbers
-        return super().naming_loss(logits, batch) + 3 * error.sum(1)
+        return self.faces.reading_loss(logits, batch)
 
     def contend(self, step: int, done: float, batch: Batch, measured: Tensor) -> Losses:
         left = 0 if self.teacher else max(0, 1 - max(step * self.batch / FADE, done * 4))

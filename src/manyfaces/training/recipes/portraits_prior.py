@@ -1,13 +1,6 @@
-"""The portrait recipe with a learned prior.
+"""The portrait recipe with a learned prior, for a CPU: whole faces are judged small, and fine detail in patches."""
 
-Every real face gets a code. The generator redraws real faces from their codes, so each step has a target and no kind
-of face is dropped. A prior learns which codes real faces have, and takes seeds there. It is blind to sex, age and race,
-so a grid has one code, and the discriminators also judge faces that are drawn from it.
-"""
-
-import copy
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,28 +8,23 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
-from manyfaces.errors import SettingError
 from manyfaces.models.folder import Model
-from manyfaces.nets.critics import KeenCritic, QualityCritic
+from manyfaces.nets.critics import QualityCritic
 from manyfaces.nets.layers import resize
-from manyfaces.training import conditions, contest
-from manyfaces.training.codebook import LENGTH, Codebook
+from manyfaces.training import contest
 from manyfaces.training.faces import Batch
-from manyfaces.training.latents import face_weight
-from manyfaces.training.leanings import Leanings
 from manyfaces.training.machine import Machine
 from manyfaces.training.recipe import follow
-from manyfaces.training.recipes.portraits import PortraitRecipe
+from manyfaces.training.recipes import portraits_coded
 from manyfaces.training.recipes.portraits_fast import CPU
 from manyfaces.training.replay import Losses
 from manyfaces.training.settings import Position, Settings
 
 SCALE = CPU._replace(size=256, batch=16, images=130_000)
-PRIOR, NOISE = 384, 0.04  # its width; its first strength
-COARSE, PATCH = 128, 64  # the sizes at which whole faces, and finer detail, are judged
+PATCH = 64  # the size at which fine detail is judged
 DETAIL_CRITIC = (64, 64, 48, 32, 16)  # widths, from 4 px up
 CONTEST, FULL_SIZE = 0.05, 0.7  # the shares of the run after which these begin
-RATE, PRIOR_RATE, PRIOR_BATCH = 0.003, 0.004, 256
+RATE = 0.003
 # The weights of the auxiliary discriminator and of the attributes, beside the regression's 1; and the lengths of the
 # other discriminators' gradients on an image, beside that sum's 1.
 AUXILIARY, ATTRIBUTES, QUALITY, DETAIL = 0.03, 0.025, 0.25, 0.3
@@ -48,40 +36,11 @@ def shifted(images: Tensor, offset: NDArray[np.int64]) -> Tensor:
     return F.pad(images, (4,) * 4, "reflect")[..., top : top + size, left : left + size]
 
 
-class PriorPortraits(PortraitRecipe):
-    variety = 1.0
-
+class PriorPortraits(portraits_coded.CodedPortraits):
     def __init__(self, settings: Settings, machine: Machine, start: Model | None) -> None:
-        if start and not settings.afresh:
-            raise SettingError("the prior recipe gives seeds new faces, so with --from it needs --afresh")
-        shape: dict[str, Any] = {"channels": SCALE.generator, "latent": LENGTH, "mapping": 0, "prior": PRIOR}
-        super().__init__(settings, machine, start, layout_for=conditions.full_layout, size=SCALE.size, **shape)
-        self.batch, self.images = settings.batch or SCALE.batch, SCALE.images
-        self.coarse = min(self.size, COARSE)
-        self.choose_faces()
-        if not start:
-            self.net.quieten()
-        for layer in self.net.convs[3:]:  # the warm-up gives no noise, or it would teach them to ignore it
-            layer.get_parameter("noise_strength").data.fill_(NOISE)
-        self.learner = self.learn("generator", self.net, (0.9, 0.99), muon=True)
-        self.product = self.average_of(self.net)
-        assert self.net.prior
-        self.prior = copy.deepcopy(self.net.prior).requires_grad_()
-        for name in self.layout.axes:
-            self.prior.heeded[self.layout.slices[name]] = 0
-        self.prior_learner = self.learn("prior", self.prior, (0.9, 0.99))
-        self.synthesise = self.compile(self.net.synthesise)
-
-        self.perceiver = contest.Perceiver(self)
-        self.codebook = self.keep("codebook", Codebook(self.faces))
-        critic = QualityCritic(SCALE.quality, self.coarse, self.layout.width)
-        self.quality = contest.Quality(self, critic, SCALE.gamma * (self.coarse / 128) ** 2)
+        super().__init__(settings, machine, start, SCALE, judged=portraits_coded.COARSE)
         critic = QualityCritic(DETAIL_CRITIC, PATCH, self.layout.width, halve=False)
         self.detail = contest.Quality(self, critic, 0.002, "detail")
-        self.keen = KeenCritic(self.layout.width, SCALE.auxiliary, self.coarse // 16)
-        self.auxiliary = contest.Auxiliary(self, self.keen, 0.005) if settings.auxiliary else None
-        self.leanings = self.keep("leanings", Leanings(LENGTH, self.layout, machine))
-        self.weights = [(face_weight(self.coarse >> i) * 0.8 + 0.2).to(machine.device) for i in (1, 2, 3)]
 
     def step(self, at: Position, rng: np.random.Generator) -> Losses:
         if at.step == 0:
@@ -90,12 +49,8 @@ class PriorPortraits(PortraitRecipe):
         size = self.size if at.done >= FULL_SIZE else self.coarse
         contending = at.done >= CONTEST
         latent, noise = self.random(self.batch)
-        redrawn = self.batch - self.batch // 4 * contending  # the rest are drawn as users draw them
-        own, tidy = self.codebook.pick(rng, redrawn), self.codebook.pick(rng, self.batch - redrawn, tidy=True)
-        batch = self.faces.take(np.r_[own[0], tidy[0]], np.r_[own[1], tidy[1]])
-        with torch.no_grad():
-            invented = self.prior(latent[redrawn:], batch.condition[redrawn:])
-        code = torch.cat([self.codebook.codes_of(*own)[0], invented])
+        redrawn = self.batch - self.batch // 4 * contending
+        batch, code = self.examples(rng, latent, redrawn)
         with self.machine.autocast():
             image = self.synthesise([code] * len(self.net.convs), batch.condition, noise * contending, size)
         offset = rng.integers(9, size=2)
@@ -109,20 +64,11 @@ class PriorPortraits(PortraitRecipe):
         follow(self.average, self.net, at.step, self.batch / 4000)
         return losses | judged
 
-    def learn_prior(self, at: Position, rng: np.random.Generator) -> Losses:
-        with self.machine.autocast():
-            loss = self.prior.loss(*self.codebook.codes_of(*self.codebook.pick(rng, PRIOR_BATCH, tidy=True)))
-        self.prior_learner.descend(loss, PRIOR_RATE * min((at.step + 1) / 100, 1 - at.done))
-        return {"generator/prior": loss}
-
     def judge(self, at: Position, batch: Batch, fake: Tensor, code: Tensor, redrawn: int) -> tuple[Tensor, Losses]:
         """Trains the discriminators of whole faces, and gives the gradient on the fakes."""
         real, c, naming = batch.images, batch.condition, partial(self.faces.naming_loss, batch=batch)
         got, want = self.perceiver.features(fake), self.perceiver.features(real)
-        counted = (torch.arange(self.batch, device=c.device) < redrawn)[:, None, None, None] * self.batch / redrawn
-        weights = [weight * counted for weight in self.weights]
-        pixels = 1.5 * (resize(fake - real, self.coarse // 2).abs() * weights[0]).mean()
-        loss = pixels + contest.distance(got, want, weights)
+        loss = self.regression(fake - real, got, want, redrawn)
         losses = {"generator/regression": loss}
         if at.done < CONTEST:
             if self.auxiliary:
@@ -157,9 +103,3 @@ class PriorPortraits(PortraitRecipe):
         losses["discriminator/detail"] = self.detail.learn(real, fake, c, contest.r1_due(at.step), 0.003)
         losses["generator/detail"] = self.detail.loss(fake, c)
         return (shown * contest.pull(losses["generator/detail"], fake)).sum() * DETAIL / contest.DETAIL_GAIN
-
-    def finish(self) -> dict[str, Any]:
-        assert self.average.prior
-        self.average.prior.load_state_dict(self.prior.state_dict())
-        self.average.prior.neutral.copy_(self.leanings.remover())
-        return super().finish()
