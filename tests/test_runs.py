@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,7 +16,7 @@ torch = pytest.importorskip("torch")
 import drawn  # noqa: E402
 from safetensors.torch import load_file  # noqa: E402
 
-from manyfaces.training import running  # noqa: E402
+from manyfaces.training import loop, running  # noqa: E402
 from manyfaces.training.recipes import portraits_paper, views_paper  # noqa: E402
 from manyfaces.training.recipes.portraits_fast import FastPortraits  # noqa: E402
 
@@ -107,6 +108,20 @@ def test_a_nan_or_a_full_disk_leaves_the_last_good_checkpoint(train, monkeypatch
 
 def test_minutes_are_a_budget_too(train):
     assert "finished" in train("judge", "--minutes=0.005", "-o", "run").out
+
+
+def test_a_slow_first_step_skips_no_part_of_a_schedule(train, monkeypatch):
+    clock, shares, step = SimpleNamespace(now=0), [], FastPortraits.step
+
+    def timed(recipe, at, rng):
+        shares.append(at.done)
+        clock.now += 5 if at.step else 40
+        return step(recipe, at, rng)
+
+    monkeypatch.setattr(FastPortraits, "step", timed)
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    assert "finished" in train("portraits", "--minutes=1", "--save-every=30", "-o", "run").out
+    assert shares == [0, 0, 0.25, 0.5, 0.75]
 
 
 @pytest.mark.parametrize(

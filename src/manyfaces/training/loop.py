@@ -20,6 +20,7 @@ from manyfaces.training import checkpoint
 from manyfaces.training.checkpoint import State
 from manyfaces.training.monitor import Monitor
 from manyfaces.training.recipe import Recipe
+from manyfaces.training.settings import Position
 
 CHECKPOINT = "checkpoint.safetensors"
 POINTS_PLOTTED = 200
@@ -52,6 +53,13 @@ def resume(recipe: Recipe, run: Path) -> State:
     return checkpoint.load(run / CHECKPOINT, recipe, identity) if (run / CHECKPOINT).exists() else State(identity)
 
 
+def share_spent(recipe: Recipe, at: Position) -> float:
+    """Of a budget in minutes, schedules share what the first step leaves, or a slow start would skip a warm-up."""
+    if not (minutes := recipe.settings.minutes):
+        return at.images / (recipe.settings.images or recipe.images)
+    return (at.seconds - at.setup) / (60 * minutes - at.setup) if at.seconds < 60 * minutes else 1.0
+
+
 def spend(recipe: Recipe, run: Path, state: State, stop_after: int | None, save_every: float) -> None:
     """Steps until the budget is spent or `stop_after` images have been seen. Ctrl-C saves, then raises."""
     settings, machine, at = recipe.settings, recipe.machine, state.position
@@ -72,12 +80,9 @@ def spend(recipe: Recipe, run: Path, state: State, stop_after: int | None, save_
             before = at.done
             at.step, at.images = at.step + 1, at.images + recipe.batch * machine.processes
             at.seconds, stopping = machine.largest(time.monotonic() - began, asked.is_set())
-            spent = (
-                at.seconds / 60 / settings.minutes
-                if settings.minutes
-                else at.images / (settings.images or recipe.images)
-            )
-            at.done = min(1.0, spent)
+            if at.step == 1:
+                at.setup = at.seconds
+            at.done = min(1.0, share_spent(recipe, at))
             saving = (
                 stopping or at.done == 1 or at.images >= (stop_after or math.inf) or at.seconds >= saved + save_every
             )

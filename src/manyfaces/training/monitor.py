@@ -57,8 +57,8 @@ class Monitor:
 
     def status(self) -> str:
         at = self.state.position
-        left = timedelta(seconds=round(at.seconds * (1 - at.done) / at.done))
-        return f"{at.images:,} images, {at.images / at.seconds:.1f} a second, {left} left"
+        left = f", {timedelta(seconds=round(at.seconds * (1 - at.done) / at.done))} left" if at.done else ""
+        return f"{at.images:,} images, {at.images / at.seconds:.1f} a second{left}"
 
     def advance(self) -> None:
         self.bar.update(self.task, completed=self.state.position.done, description=self.status())

@@ -66,3 +66,4 @@ class Position:
     images: int = 0
     seconds: float = 0.0
     done: float = 0.0  # the share of the budget that is spent
+    setup: float = 0.0  # the seconds of the first step, in which recipes code faces and compile
