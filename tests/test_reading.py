@@ -62,7 +62,6 @@ WAYS = {
     "webp": lambda photo: saved(photo, "WEBP", quality=90),
     "heic": heic,
     "tiff": lambda photo: saved(photo, "TIFF"),
-    "palette": lambda photo: saved(photo.quantize(256), "PNG"),
     "cmyk": lambda photo: saved(photo.convert("CMYK"), "JPEG", quality=95),
     "rgba": lambda photo: saved(photo.convert("RGBA"), "PNG"),
     "wide gamut": wide_gamut,
@@ -80,6 +79,11 @@ def views(photo):
 def test_the_same_views_however_it_was_saved(photo, views, tmp_path, way):
     (path := tmp_path / "wrongly named.gif").write_bytes(WAYS[way](photo))
     assert views_difference(views, manyfaces.views(path)) < 2
+
+
+def test_a_palette_gives_the_views_of_its_colours(photo):
+    few = photo.quantize(256)
+    assert views_difference(manyfaces.views(few.convert("RGB")), manyfaces.views(saved(few, "PNG"))) == 0
 
 
 def test_wide_gamut_colours_are_converted(photo):

@@ -14,6 +14,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import manyfaces
+from manyfaces.models import folder
 from manyfaces.output import files, marking, sheets
 
 ACROSS, SEEDS = 6, 18
@@ -43,8 +44,8 @@ def studio() -> Image.Image:
     return marking.mark(shot, marking.GENERATED, marking.record_of(manyfaces.portrait(1)))
 
 
-def main(folder: Path) -> None:
-    young = manyfaces.portrait(0, sex="female", age=25, race="white", size=512)
+def main(out: Path) -> None:
+    young = manyfaces.portrait(0, sex="female", age=25, race="white", size=2 * folder.load("portraits").size)
     pictures = {
         "sheet": manyfaces.grid(0).sheet(),
         "seeds": seeds(),
@@ -53,7 +54,7 @@ def main(folder: Path) -> None:
         "studio": studio(),
     }
     for name, picture in pictures.items():
-        files.write(folder / f"{name}.webp", marking.encode(picture, "WEBP", quality=88, lossless=False))
+        files.write(out / f"{name}.webp", marking.encode(picture, "WEBP", quality=88, lossless=False))
 
 
 if __name__ == "__main__":
