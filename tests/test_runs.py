@@ -124,6 +124,13 @@ def test_a_slow_first_step_skips_no_part_of_a_schedule(train, monkeypatch):
     assert shares == [0, 0, 0.25, 0.5, 0.75]
 
 
+def test_a_run_warns_of_collapse_only_after_its_first_step(train, monkeypatch):
+    monkeypatch.setattr(FastPortraits, "warnings", lambda *_: ["collapse"])
+    options = "portraits", "--images=4", "--batch=2", "-o", "run"
+    assert "collapse" not in train(*options, "--stop-after=2").err
+    assert "collapse" in train(*options).err
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

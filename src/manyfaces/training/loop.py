@@ -102,6 +102,7 @@ def spend(recipe: Recipe, run: Path, state: State, stop_after: int | None, save_
                 saved = at.seconds
                 if monitor:
                     checkpoint.save(run / CHECKPOINT, recipe, state)
-                    monitor.report(samples := recipe.samples(), recipe.warnings(samples))
+                    samples = recipe.samples()  # after one step they show only how the run was begun
+                    monitor.report(samples, recipe.warnings(samples) if at.step > 1 else [])
     if stopping and at.done < 1:
         raise KeyboardInterrupt
