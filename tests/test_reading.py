@@ -62,6 +62,7 @@ WAYS = {
     "webp": lambda photo: saved(photo, "WEBP", quality=90),
     "heic": heic,
     "tiff": lambda photo: saved(photo, "TIFF"),
+    "palette": lambda photo: saved(photo.quantize(256), "PNG"),
     "cmyk": lambda photo: saved(photo.convert("CMYK"), "JPEG", quality=95),
     "rgba": lambda photo: saved(photo.convert("RGBA"), "PNG"),
     "wide gamut": wide_gamut,
