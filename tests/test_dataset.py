@@ -252,7 +252,7 @@ def test_views_are_those_of_the_portrait_even_where_the_finder_refuses(tmp_path,
         return turned[0]
 
     monkeypatch.setattr(turning, "views", refuse_the_second)
-    dataset(1, tmp_path, seed=11, age=30, race="indian", yaw=0, pitch=0, variety=0.4, views=True)
+    dataset(1, tmp_path, seed=8, age=30, race="indian", yaw=0, pitch=0, variety=0.4, views=True)
     rows = rows_of(tmp_path)
     assert [row["view"] for row in rows] == ["", *turning.NAMES] * 2
     for row in filter(lambda row: row["view"], rows):
