@@ -37,11 +37,11 @@ class Canvas:
         return warp(streaks, torch.cat([sway, torch.zeros_like(sway)], 1))
 
 
-def _ramp(x: Tensor, width: float) -> Tensor:
+def ramp(x: Tensor, width: float) -> Tensor:
     return (x / width + 0.5).clamp(0, 1)
 
 
-def _over(head: Tensor, colour: Tensor, share: Tensor) -> Tensor:
+def over(head: Tensor, colour: Tensor, share: Tensor) -> Tensor:
     return head.lerp(F.pad(colour.clamp(-1, 1).expand(-1, 3, *head.shape[2:]), (0, 0, 0, 0, 0, 1), value=1.0), share)
 
 
@@ -65,7 +65,7 @@ def let_hair_down(canvas: Canvas, front: Tensor, side: Tensor, view: Tensor, cha
         """Its colour, how far down it reaches, and a little unevenness for its edges."""
         sway = canvas.smooth(n, 8, 6) * wavy
         streaks = canvas.strands(n, sway * 2 - 2 * flare * (x - edge).clamp(-0.2, 0.2) * 5)
-        reach = _ramp(length + 0.05 * streaks - y, 0.05) * _ramp(y - 0.36 + 0.02 * streaks, 0.12) * chosen
+        reach = ramp(length + 0.05 * streaks - y, 0.05) * ramp(y - 0.36 + 0.02 * streaks, 0.12) * chosen
         return colour * (0.28 * streaks - 0.5 * fall - 0.1).exp() - 1, reach, 0.006 * streaks + 0.5 * sway
 
     def width(head: Tensor) -> Tensor:
@@ -74,17 +74,17 @@ def let_hair_down(canvas: Canvas, front: Tensor, side: Tensor, view: Tensor, cha
 
     paint, reach, uneven = hair(0.5)
     away = (x - 0.5).abs() + uneven
-    fringe = reach * _ramp(width(front) - 0.5 + flare - away, 0.012)
+    fringe = reach * ramp(width(front) - 0.5 + flare - away, 0.012)
     cheek = 0.205 + 0.03 * canvas.rand(n) - 0.25 * (y - 0.6).clamp(0, 0.2)
-    shaded = (paint + 1) * (0.45 + 0.55 * _ramp(away - cheek, 0.12)) - 1
-    loose = _over(_behind(front, shaded, fringe * (y > 0.5)), shaded, fringe * _ramp(away - cheek, 0.012))
+    shaded = (paint + 1) * (0.45 + 0.55 * ramp(away - cheek, 0.12)) - 1
+    loose = over(_behind(front, shaded, fringe * (y > 0.5)), shaded, fringe * ramp(away - cheek, 0.012))
 
     profile = view.view(-1, 1, 1, 1) == 1
     start = torch.where(profile, 0.44, 0.57) + 0.07 * (1 - (-fall * 6).exp())
     paint, reach, uneven = hair(start)
-    near = reach * _ramp(x + uneven - start, 0.012) * _ramp(width(side) + flare - x + uneven, 0.012)
-    far = reach * _ramp(x + uneven - 0.29 + flare, 0.012) * (x < 0.6) * _ramp(y - 0.62, 0.06) * ~profile
-    turned = _over(_behind(side, (paint + 1) * 0.6 - 1, far), paint, near)
+    near = reach * ramp(x + uneven - start, 0.012) * ramp(width(side) + flare - x + uneven, 0.012)
+    far = reach * ramp(x + uneven - 0.29 + flare, 0.012) * (x < 0.6) * ramp(y - 0.62, 0.06) * ~profile
+    turned = over(_behind(side, (paint + 1) * 0.6 - 1, far), paint, near)
     return loose, torch.where(view.view(-1, 1, 1, 1) == FRONT, loose, turned)
 
 
@@ -93,4 +93,4 @@ def raise_shoulders(canvas: Canvas, front: Tensor, cloth: Tensor, chosen: Tensor
     n = len(front)
     top = 0.66 + 0.2 * canvas.rand(n) + 0.6 * canvas.rand(n) * (canvas.x - 0.5).abs() + 0.02 * canvas.smooth(n, 1, 4)
     folds = (0.4 * canvas.rand(n) * canvas.smooth(n, 14, 14)).exp()
-    return _behind(front, cloth * folds * 2 - 1, _ramp(canvas.y - top, 0.01) * chosen)
+    return _behind(front, cloth * folds * 2 - 1, ramp(canvas.y - top, 0.01) * chosen)

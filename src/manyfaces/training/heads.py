@@ -15,6 +15,9 @@ from manyfaces.photo.frame import FACE, HEAD
 from manyfaces.training import spoil
 from manyfaces.training.dressing import Canvas, let_hair_down, raise_shoulders
 from manyfaces.training.machine import send
+from manyfaces.training.wearing import put_on_glasses, put_on_hats
+
+GLASSES, HATS, GLARE = 0.16, 0.13, 0.3  # the shares of pairs that get each
 
 
 class Sittings:
@@ -48,7 +51,8 @@ class Crowd(Canvas):
         fit = (
             (abs(labels["yaw"]) < 8) & (abs(labels["pitch"]) < 12) & (labels["sharpness"] > 0) & (labels["natural"] > 0)
         )
-        self.donors = np.flatnonzero(fit & (labels["split"] == "train") & ~(labels["age"] < 8))
+        fit &= ~(labels["age"] < 8) & ~(labels["glasses"] > 0.3)  # grafted glasses would streak across a profile
+        self.donors = np.flatnonzero(fit & (labels["split"] == "train"))
         self.oval = self.ellipse(0.5, 0.61, 0.225, 0.27, 5)
         # For each view, how much of each pixel the frontal photo shows.
         seen = self.ellipse(0.42, 0.57, 0.17, 0.24, 5), self.ellipse(0.31, 0.56, 0.1, 0.2, 3) * 0.15, self.oval
@@ -59,6 +63,8 @@ class Crowd(Canvas):
         # Towards the ear the flow draws the photo out into streaks, which a target must not teach.
         near = self.ellipse(0.36, 0.59, 0.23, 0.31, 4), self.ellipse(0.27, 0.58, 0.17, 0.27, 2.5)
         self.unstretched = torch.cat([*near, torch.ones_like(self.oval)])
+        napes = [(0.84, 0.72), (0.92, 0.74), (0.76, 0.74)]  # just clear of a bare neck in each view
+        self.napes = torch.cat([self.ellipse(x, y, 0.04, 0.06, 4) for x, y in napes])
 
     @torch.no_grad()
     def draw(self, rng: np.random.Generator, n: int) -> Pair:
@@ -68,12 +74,21 @@ class Crowd(Canvas):
         heads = self.sittings.take(rng.integers(len(self.sittings.rows), size=n), np.stack([np.full(n, 2), slots], 1))
         heads = torch.where(send(mirror, self.device).view(-1, 1, 1, 1, 1), heads.flip(4), heads)
         (front, side), views = heads.unbind(1), send(view, self.device)
-        if len(self.donors) and n > 1:
-            half = slice((n + 1) // 2, None)
+        half, grafting = slice((n + 1) // 2, None), len(self.donors) and n > 1
+        if grafting:
             front[half, :3], side[half, :3] = self.graft(rng, front[half], side[half], views[half])
+        if some := np.flatnonzero(rng.random(n) < GLASSES).tolist():
+            flow = self.net.flow(front[some, :3], views[some])
+            front[some], side[some] = put_on_glasses(self, front[some], side[some], views[some], flow)
+        if grafting:
             front[half], side[half] = let_hair_down(self, front[half], side[half], views[half], 0.4)
+        croppable = ~self.hides_hair(front, side, views)
         front, side = self.restyle(front, side, views)
-        photo, known = self.photograph(front, views)
+        front, side = self.glare(front, side, views)
+        if some := np.flatnonzero((rng.random(n) < HATS) & (view != FRONT)).tolist():
+            front[some], side[some] = put_on_hats(self, front[some], side[some], views[some])
+            croppable[some] = False
+        photo, known = self.photograph(front, views, croppable)
         return Pair(photo, known, views, side[:, :3])
 
     def graft(self, rng: np.random.Generator, front: Tensor, side: Tensor, view: Tensor) -> tuple[Tensor, Tensor]:
@@ -133,8 +148,31 @@ class Crowd(Canvas):
             styled[1],
         ]
 
-    def photograph(self, front: Tensor, view: Tensor) -> tuple[Tensor, Tensor]:
-        """The photo alone: misaligned, soft or noisy, with some background left, a cheek hidden, or cropped."""
+    def hides_hair(self, front: Tensor, side: Tensor, view: Tensor) -> Tensor:
+        """Whether hair hangs behind the neck with no sign of it beside the jaw. Tight crops of such heads would teach
+        the network to give everyone the ghost of a ponytail."""
+
+        def filled(head: Tensor, place: Tensor) -> Tensor:
+            return ((head[:, 3:] > 0) * place).sum((2, 3), True) / place.sum((2, 3), True)
+
+        return (filled(side, self.napes[view]) > 0.25) & (filled(front, self.ellipse(0.76, 0.74, 0.04, 0.06, 4)) < 0.6)
+
+    def glare(self, front: Tensor, side: Tensor, view: Tensor) -> tuple[Tensor, Tensor]:
+        """Highlights that burn out parts of the face. They stay on the face, and do not spread to the ear."""
+        n = len(front)
+        spots = self.smooth(n, 5, 7) + 0.4 * self.smooth(n, 16, 16) + 7 * (self.x - 0.5).abs() - 1.2
+        spots = spots.clamp(0, 0.9) * self.ellipse(0.5, 0.54, 0.29, 0.33, 6) * self.rand(n) * (self.rand(n) < GLARE)
+        turned = warp(spots, self.net.template[view]) * self.unstretched[view]
+        turned = turned * torch.where(view == 1, 0.4, 1).view(-1, 1, 1, 1)
+
+        def lit(head: Tensor, light: Tensor) -> Tensor:
+            return torch.cat([((head[:, :3] + 1) * (1 + light) + 0.5 * light - 1).clamp(max=1), head[:, 3:]], 1)
+
+        return lit(front, spots), lit(side, turned)
+
+    def photograph(self, front: Tensor, view: Tensor, croppable: Tensor) -> tuple[Tensor, Tensor]:
+        """The photo alone: misaligned, soft or noisy, with some background left, a cheek hidden, or cropped. Those
+        that are not `croppable` lose only a margin."""
         n, (photo, alpha) = len(front), front.split(3, 1)
         frontal = view.view(-1, 1, 1, 1) == FRONT
         junk = (self.rand(n) < 0.3) * (self.smooth(n, 4, 4) * 2).clamp(0, 1) * (1 - alpha) / 2
@@ -154,7 +192,8 @@ class Crowd(Canvas):
         )
         photo = photo.lerp(resize(resize(photo, self.size // 2), self.size), (self.rand(n) * 2 - 1).clamp(min=0))
         box = FACE.over(HEAD.eyes, HEAD.mouth)
-        a, b, c, d = (self.rand(4, n) * 2 + (self.rand(n) < 0.5)).clamp(max=1) * ((self.rand(n) < 0.3) | frontal)
+        depth = (self.rand(4, n) * 2 + (self.rand(n) < 0.5)).clamp(max=1) * ((self.rand(n) < 0.45) | frontal)
+        a, b, c, d = depth * torch.where(croppable, 1, 0.5 * self.rand(n))
         known = (self.x > box.corner.real * a) & (1 - self.x > box.corner.real * b)
         known = known & (self.y > box.corner.imag * c) & (1 - self.y > (1 - box.corner.imag - box.side.real) * d)
         return torch.where(known, spoil.grain(photo, 0.03), 1), feather(known.float())

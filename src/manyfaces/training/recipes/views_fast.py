@@ -10,7 +10,7 @@ from manyfaces.models.folder import Model
 from manyfaces.nets.critics import FeatureCritic
 from manyfaces.nets.layers import resize
 from manyfaces.nets.turner import Turner
-from manyfaces.training import contest
+from manyfaces.training import contest, dressing
 from manyfaces.training.heads import Crowd, Pair, Sittings
 from manyfaces.training.machine import Machine
 from manyfaces.training.recipe import Recipe, follow
@@ -24,7 +24,7 @@ class FastViews(Recipe):
         super().__init__(settings, machine, start)
         debug = settings.recipe == "debug"
         self.batch = settings.batch or (32 if machine.gpu and not debug else 4)
-        self.ungrafted = slice((self.batch + 1) // 2)  # the pairs whose targets are real photos
+        self.ungrafted = slice((self.batch + 1) // 2)  # the pairs whose targets have real faces and hair
         self.images = 200 if debug else 1_000_000 if machine.gpu else 30_000
         store = Store(settings.store)
         self.data_id, self.data_sources = store.id, store.sources
@@ -37,6 +37,11 @@ class FastViews(Recipe):
         self.learner = self.learn("generator", self.net, (0.7, 0.99), clip=5.0)
         self.product = self.average = self.average_of(self.net)
         self.crowd = Crowd(Sittings(store, self.net.size, machine.device), self.average)
+        # A profile's outline counts as much as the face. Hair behind the head is drawn only if it is likely there.
+        face = self.crowd.visible.clone()
+        face[1:2] += self.crowd.ellipse(0.22, 0.66, 0.12, 0.24, 4)
+        self.heeded = 1 + 2 * (face > 0)
+        self.behind = 1 + 1.5 * dressing.ramp(self.crowd.x - 0.7, 0.2) * dressing.ramp(self.crowd.y - 0.55, 0.2)
         self.turn = self.compile(self.net.forward)
         self.perceiver = contest.Perceiver(self)
         self.auxiliary = contest.Auxiliary(self, FeatureCritic(3, 16 if debug else 64)) if settings.auxiliary else None
@@ -47,14 +52,14 @@ class FastViews(Recipe):
             turn = self.turn(pair.photo, pair.known, pair.view)
         image, visible = turn.image(pair.photo), self.crowd.visible[pair.view]
         wall = pair.target.amin(1, True) > 0.995
-        error = torch.where(wall, F.relu(WHITER - image), (image - pair.target).abs())
+        error = torch.where(wall, F.relu(WHITER - image) * self.behind, (image - pair.target).abs())
         shown = image.clamp(-1, 1)
         got, want = self.perceiver.features(shown), self.perceiver.features(pair.target)
         bend = turn.flow - self.net.template[pair.view]
         rough = sum(x.diff(2, dim=d).square().mean() * k for x, k in ((bend, 3000), (turn.shade, 30)) for d in (2, 3))
         unused = (visible * (1 - turn.keep) * (pair.known > 0.99)).mean()
         losses = {
-            "generator/pixels": 2 * (error * (1 + 2 * (visible > 0))).mean(),
+            "generator/pixels": 2 * (error * self.heeded[pair.view]).mean(),
             "generator/features": contest.distance(got, want, [1.0] * 4),
             "generator/prior": rough + 20 * bend[:, 1].square().mean() + 1.5 * unused,
         }
