@@ -59,7 +59,7 @@ class Learner:
         }
         self.gate: nn.Module = _Gate(net)
         if machine.processes > 1:
-            self.gate = DistributedDataParallel(self.gate, broadcast_buffers=False, find_unused_parameters=True)
+            self.gate = DistributedDataParallel(self.gate, forward_sync_buffers=False, find_unused_parameters=True)
 
     def descend(self, loss: Tensor, rate: float | Tensor, momentum: float | None = None) -> None:
         for optimiser in self.optimisers.values():
