@@ -61,10 +61,10 @@ def test_only_hair_that_the_photo_gives_no_sign_of_counts_as_hidden(crowd):
     assert not crowd.hides_hair(short, short, VIEWS).any() and not crowd.hides_hair(behind, behind, VIEWS).any()
 
 
-def test_heads_that_cannot_be_cropped_keep_their_crowns(crowd):
+def test_only_a_tight_crop_cuts_off_the_crown(crowd):
     torch.manual_seed(0)
     fronts, views = bare(crowd).repeat(30, 1, 1, 1), VIEWS.repeat(30)
-    tight, loose = (crowd.photograph(fronts, views, torch.tensor(allowed))[1] for allowed in (True, False))
+    tight, loose = (crowd.photograph(fronts, views, torch.tensor(cropped))[1] for cropped in (True, False))
     assert tight[:, 0, 16, 32].min() == 0 and loose[:, 0, 16, 32].min() > 0
 
 

@@ -25,6 +25,11 @@ class Canvas:
     def rand(self, *shape: int) -> Tensor:
         return torch.rand(*shape, 1, 1, 1, device=self.device)
 
+    def dye(self, n: int, darkness: float) -> Tensor:
+        """Colours in [0, 1], more often dull than vivid. A `darkness` over 1 favours dark ones."""
+        hue = torch.rand(n, 3, 1, 1, device=self.device)
+        return (0.06 + 0.86 * self.rand(n) ** darkness) * (1 - (1 - hue / hue.amax(1, True)) * self.rand(n))
+
     def smooth(self, n: int, rows: int, columns: int) -> Tensor:
         coarse = torch.randn(n, 1, rows, columns, device=self.device)
         return resize(F.interpolate(coarse, self.size // 4, mode="bicubic", align_corners=True), self.size)
@@ -89,8 +94,11 @@ def let_hair_down(canvas: Canvas, front: Tensor, side: Tensor, view: Tensor, cha
 
 
 def raise_shoulders(canvas: Canvas, front: Tensor, cloth: Tensor, chosen: Tensor) -> Tensor:
-    """Clothes of a colour in [0, 1] behind the neck and jaw, as a camera above the head sees them."""
+    """Clothes of a colour in [0, 1] behind the neck and jaw, as a camera above the head sees them. Some also hide
+    the neck, like a scarf."""
     n = len(front)
     top = 0.66 + 0.2 * canvas.rand(n) + 0.6 * canvas.rand(n) * (canvas.x - 0.5).abs() + 0.02 * canvas.smooth(n, 1, 4)
     folds = (0.4 * canvas.rand(n) * canvas.smooth(n, 14, 14)).exp()
-    return _behind(front, cloth * folds * 2 - 1, ramp(canvas.y - top, 0.01) * chosen)
+    colour, share = cloth * folds * 2 - 1, ramp(canvas.y - top, 0.01) * chosen
+    neck = ramp(0.24 - (canvas.x - 0.5).abs(), 0.02) * (1 - canvas.ellipse(0.5, 0.58, 0.235, 0.305, 40))
+    return over(_behind(front, colour, share), colour, share * neck * (canvas.rand(n) < 0.4))

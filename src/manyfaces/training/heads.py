@@ -17,7 +17,8 @@ from manyfaces.training.dressing import Canvas, let_hair_down, raise_shoulders
 from manyfaces.training.machine import send
 from manyfaces.training.wearing import put_on_glasses, put_on_hats
 
-GLASSES, HATS, GLARE = 0.16, 0.13, 0.3  # the shares of pairs that get each
+GLASSES, GLARE, TIGHT = 0.24, 0.3, 0.25  # the shares of pairs that get each; the last is a crop to the face
+HATS = 0.25  # the share of the pairs with no such crop
 
 
 class Sittings:
@@ -69,11 +70,12 @@ class Crowd(Canvas):
     @torch.no_grad()
     def draw(self, rng: np.random.Generator, n: int) -> Pair:
         view = rng.choice(3, n, p=[0.46, 0.42, 0.12])
-        mirror = rng.random(n) < 0.5
-        slots = np.where(mirror, np.array([3, 4, 2])[view], np.array([1, 0, 2])[view])
-        heads = self.sittings.take(rng.integers(len(self.sittings.rows), size=n), np.stack([np.full(n, 2), slots], 1))
-        heads = torch.where(send(mirror, self.device).view(-1, 1, 1, 1, 1), heads.flip(4), heads)
-        (front, side), views = heads.unbind(1), send(view, self.device)
+        views, tight = send(view, self.device), (rng.random(n) < TIGHT) | (view == FRONT)
+        heads, cropped = self.sitters(rng, view), send(tight, self.device).view(-1, 1, 1, 1)
+        for _ in range(2):
+            again = cropped & self.hides_hair(heads[:, 0], heads[:, 1], views)
+            heads = torch.where(again[:, None], self.sitters(rng, view), heads)
+        front, side = heads.unbind(1)
         half, grafting = slice((n + 1) // 2, None), len(self.donors) and n > 1
         if grafting:
             front[half, :3], side[half, :3] = self.graft(rng, front[half], side[half], views[half])
@@ -82,14 +84,20 @@ class Crowd(Canvas):
             front[some], side[some] = put_on_glasses(self, front[some], side[some], views[some], flow)
         if grafting:
             front[half], side[half] = let_hair_down(self, front[half], side[half], views[half], 0.4)
-        croppable = ~self.hides_hair(front, side, views)
         front, side = self.restyle(front, side, views)
         front, side = self.glare(front, side, views)
-        if some := np.flatnonzero((rng.random(n) < HATS) & (view != FRONT)).tolist():
+        if some := np.flatnonzero((rng.random(n) < HATS) & ~tight).tolist():
             front[some], side[some] = put_on_hats(self, front[some], side[some], views[some])
-            croppable[some] = False
-        photo, known = self.photograph(front, views, croppable)
+        photo, known = self.photograph(front, views, cropped)
         return Pair(photo, known, views, side[:, :3])
+
+    def sitters(self, rng: np.random.Generator, view: np.typing.NDArray[np.intp]) -> Tensor:
+        """A front and a left view of each: the right one in a mirror for half of them."""
+        n = len(view)
+        mirror = rng.random(n) < 0.5
+        slots = np.where(mirror, np.array([3, 4, 2])[view], np.array([1, 0, 2])[view])
+        heads = self.sittings.take(rng.integers(len(self.sittings.rows), size=n), np.stack([np.full(n, 2), slots], 1))
+        return torch.where(send(mirror, self.device).view(-1, 1, 1, 1, 1), heads.flip(4), heads)
 
     def graft(self, rng: np.random.Generator, front: Tensor, side: Tensor, view: Tensor) -> tuple[Tensor, Tensor]:
         """Puts another face on the photo, and carries the change into the target along the network's own flow."""
@@ -124,7 +132,7 @@ class Crowd(Canvas):
         light = self.smooth(n, 3, 3) * 0.16 + (self.rand(n) * 2 - 1) ** 3 * 0.5 * ((self.x - 0.5) * 12).tanh()
         gamma, gain = torch.randn_like(self.rand(2, n)) * 0.2 + torch.randn(2, n, 3, 1, 1, device=self.device) * 0.06
         lift, colour = self.rand(n) ** 4 * 0.5 * (1 + gamma), (self.rand(n) > 0.05) * (0.8 + 0.6 * self.rand(n))
-        shirt = self.rand(n) * (0.6 + 0.4 * torch.rand(n, 3, 1, 1, device=self.device))
+        shirt = self.dye(n, 1.3)
         rows = self.smooth(n, 6, 1) * 0.022 * (self.y - HEAD.eyes.imag).abs().mul(5).clamp(max=1.5)
         wide, turned = self.smooth(n, 4, 1) * 0.05, warp(light, self.net.template[view])
         narrow = wide * torch.where(view == FRONT, 1, 0.4).view(-1, 1, 1, 1)
@@ -144,7 +152,7 @@ class Crowd(Canvas):
             image = torch.cat([1 + (new - 1) * alpha, alpha], 1) * 2 - 1
             styled.append(warp(image, torch.cat([stretch * (self.x * 2 - 1), rows], 1)))
         return [
-            raise_shoulders(self, styled[0], shirt * 0.85, (self.rand(n) < 0.4) & (view != FRONT).view(-1, 1, 1, 1)),
+            raise_shoulders(self, styled[0], shirt * 0.85, (self.rand(n) < 0.5) & (view != FRONT).view(-1, 1, 1, 1)),
             styled[1],
         ]
 
@@ -170,9 +178,8 @@ class Crowd(Canvas):
 
         return lit(front, spots), lit(side, turned)
 
-    def photograph(self, front: Tensor, view: Tensor, croppable: Tensor) -> tuple[Tensor, Tensor]:
-        """The photo alone: misaligned, soft or noisy, with some background left, a cheek hidden, or cropped. Those
-        that are not `croppable` lose only a margin."""
+    def photograph(self, front: Tensor, view: Tensor, tight: Tensor) -> tuple[Tensor, Tensor]:
+        """The photo alone: misaligned, soft or noisy, with some background left, a cheek hidden, or cropped."""
         n, (photo, alpha) = len(front), front.split(3, 1)
         frontal = view.view(-1, 1, 1, 1) == FRONT
         junk = (self.rand(n) < 0.3) * (self.smooth(n, 4, 4) * 2).clamp(0, 1) * (1 - alpha) / 2
@@ -192,8 +199,8 @@ class Crowd(Canvas):
         )
         photo = photo.lerp(resize(resize(photo, self.size // 2), self.size), (self.rand(n) * 2 - 1).clamp(min=0))
         box = FACE.over(HEAD.eyes, HEAD.mouth)
-        depth = (self.rand(4, n) * 2 + (self.rand(n) < 0.5)).clamp(max=1) * ((self.rand(n) < 0.45) | frontal)
-        a, b, c, d = depth * torch.where(croppable, 1, 0.5 * self.rand(n))
+        depth = (self.rand(4, n) * 2 + (self.rand(n) < 0.5)).clamp(max=1)
+        a, b, c, d = depth * torch.where(tight, 1, 0.5 * self.rand(n) * (self.rand(n) < 0.5))
         known = (self.x > box.corner.real * a) & (1 - self.x > box.corner.real * b)
         known = known & (self.y > box.corner.imag * c) & (1 - self.y > (1 - box.corner.imag - box.side.real) * d)
         return torch.where(known, spoil.grain(photo, 0.03), 1), feather(known.float())

@@ -20,21 +20,18 @@ def _by_view(values: tuple[float, ...], view: Tensor) -> Tensor:
     return torch.tensor(values, device=view.device)[view].view(-1, 1, 1, 1)
 
 
-def _dye(canvas: Canvas, n: int, darkness: float) -> Tensor:
-    """Colours in [0, 1], more often dull than vivid."""
-    hue = torch.rand(n, 3, 1, 1, device=canvas.device)
-    return (0.06 + 0.86 * canvas.rand(n) ** darkness) * (1 - (1 - hue / hue.amax(1, True)) * canvas.rand(n))
-
-
 def put_on_glasses(canvas: Canvas, front: Tensor, side: Tensor, view: Tensor, flow: Tensor) -> tuple[Tensor, Tensor]:
     """A third are sunglasses. Lenses follow `flow` into a three-quarter view, but a profile sees them edge on."""
     n, pixel = len(front), 1.3 / canvas.size
     dark = canvas.rand(n) < 0.33
-    across, down = 0.083 + 0.017 * canvas.rand(n), 0.042 + 0.03 * canvas.rand(n) + 0.018 * dark
-    middle, centre = HEAD.eyes.imag + 0.25 * down + 0.02 * (canvas.rand(n) - 0.5), across + 0.02 + 0.01 * canvas.rand(n)
+    across, down = 0.083 + (0.017 + 0.018 * dark) * canvas.rand(n), 0.042 + 0.03 * canvas.rand(n) + 0.018 * dark
+    middle, centre = (
+        HEAD.eyes.imag + 0.25 * down + 0.02 * (canvas.rand(n) - 0.5),
+        across + 0.012 + 0.016 * canvas.rand(n),
+    )
     corners, thick = 2.2 + 2 * canvas.rand(n), 0.002 + 0.007 * canvas.rand(n) ** 1.5
-    rim, lower = _dye(canvas, n, 4), 1 - 0.8 * canvas.rand(n) ** 3
-    tint, opacity = _dye(canvas, n, 3) * 0.35, torch.where(dark, 0.75 + 0.25 * canvas.rand(n), 0.15 * canvas.rand(n))
+    rim, lower = canvas.dye(n, 4), 1 - 0.8 * canvas.rand(n) ** 3
+    tint, opacity = canvas.dye(n, 3) * 0.35, torch.where(dark, 0.75 + 0.25 * canvas.rand(n), 0.15 * canvas.rand(n))
     sheen = (canvas.smooth(n, 14, 14) - 0.6).clamp(0, 1) * 0.35 * canvas.rand(n)
     y, bar = canvas.y - middle, -0.45 * down
 
@@ -66,7 +63,7 @@ def put_on_hats(canvas: Canvas, front: Tensor, side: Tensor, view: Tensor) -> tu
     edge, top = 0.3 + 0.09 * canvas.rand(n), 0.1 - 0.13 * canvas.rand(n) ** 2
     square, slope = 2 + 0.6 * canvas.rand(n) + 25 * brim * canvas.rand(n), 0.015 + 0.035 * canvas.rand(n)
     cloth, dye = _cloth(canvas, n)
-    trim = torch.where(canvas.rand(n) < 0.7, dye, _dye(canvas, n, 2)) * (0.6 + 0.5 * canvas.rand(n))
+    trim = torch.where(canvas.rand(n) < 0.7, dye, canvas.dye(n, 2)) * (0.6 + 0.5 * canvas.rand(n))
     shadow, droop, row = 0.6 * canvas.rand(n), 0.05 * canvas.rand(n), round(0.34 * canvas.size)
 
     def worn(head: Tensor, turn: Tensor) -> Tensor:
@@ -101,7 +98,7 @@ def put_on_hats(canvas: Canvas, front: Tensor, side: Tensor, view: Tensor) -> tu
 
 def _cloth(canvas: Canvas, n: int) -> tuple[Tensor, Tensor]:
     """A hat's cloth, unrolled with its front in the middle and its hem at the bottom, and its main colour."""
-    dye, other, x, y = _dye(canvas, n, 1.7), _dye(canvas, n, 0.7), canvas.x, canvas.y
+    dye, other, x, y = canvas.dye(n, 1.7), canvas.dye(n, 0.7), canvas.x, canvas.y
     ribs = torch.sin(x * (150 + 150 * canvas.rand(n))) * (canvas.rand(n) < 0.3) * 0.12
     weave = canvas.smooth(n, 6, 12) * 0.1 + canvas.smooth(n, 48, 64) * 0.2 * canvas.rand(n) ** 2 + ribs
     bands = (canvas.smooth(n, 10, 1) > 0.5) * (canvas.rand(n) < 0.3)
