@@ -21,9 +21,9 @@ def _by_view(values: tuple[float, ...], view: Tensor) -> Tensor:
 
 
 def put_on_glasses(canvas: Canvas, front: Tensor, side: Tensor, view: Tensor, flow: Tensor) -> tuple[Tensor, Tensor]:
-    """A third are sunglasses. Lenses follow `flow` into a three-quarter view, but a profile sees them edge on."""
+    """Nearly half are sunglasses. Lenses follow `flow` into a three-quarter view, but a profile sees them edge on."""
     n, pixel = len(front), 1.3 / canvas.size
-    dark = canvas.rand(n) < 0.33
+    dark = canvas.rand(n) < 0.45
     across, down = 0.083 + (0.017 + 0.018 * dark) * canvas.rand(n), 0.042 + 0.03 * canvas.rand(n) + 0.018 * dark
     middle, centre = (
         HEAD.eyes.imag + 0.25 * down + 0.02 * (canvas.rand(n) - 0.5),
