@@ -74,3 +74,12 @@ def test_pairs_with_everything_painted_on_are_valid_pictures(crowd, monkeypatch)
     torch.manual_seed(0)
     pair = crowd.draw(np.random.default_rng(0), 48)
     assert pair.target.abs().max() <= 1.001 and pair.photo.isfinite().all()
+
+
+def test_a_run_ends_with_no_hats(crowd, monkeypatch):
+    hatted = []
+    monkeypatch.setattr(heads, "put_on_hats", lambda _, front, side, view: hatted.append(len(front)) or (front, side))
+    crowd.draw(np.random.default_rng(0), 48, done=0.95)
+    assert not hatted
+    crowd.draw(np.random.default_rng(0), 48, done=0.5)
+    assert 0 < sum(hatted) < 24

@@ -19,6 +19,7 @@ from manyfaces.training.wearing import put_on_glasses, put_on_hats
 
 GLASSES, GLARE, TIGHT = 0.24, 0.3, 0.25  # the shares of pairs that get each; the last is a crop to the face
 HATS = 0.25  # the share of the pairs with no such crop
+HATS_OFF = 0.88  # hats teach the network to smear fair hair and bald crowns, which the rest of the run mends
 
 
 class Sittings:
@@ -68,7 +69,8 @@ class Crowd(Canvas):
         self.napes = torch.cat([self.ellipse(x, y, 0.04, 0.06, 4) for x, y in napes])
 
     @torch.no_grad()
-    def draw(self, rng: np.random.Generator, n: int) -> Pair:
+    def draw(self, rng: np.random.Generator, n: int, done: float = 0.0) -> Pair:
+        """`done` is the share of the run that has passed."""
         view = rng.choice(3, n, p=[0.46, 0.42, 0.12])
         views, tight = send(view, self.device), (rng.random(n) < TIGHT) | (view == FRONT)
         heads, cropped = self.sitters(rng, view), send(tight, self.device).view(-1, 1, 1, 1)
@@ -86,7 +88,7 @@ class Crowd(Canvas):
             front[half], side[half] = let_hair_down(self, front[half], side[half], views[half], 0.4)
         front, side = self.restyle(front, side, views)
         front, side = self.glare(front, side, views)
-        if some := np.flatnonzero((rng.random(n) < HATS) & ~tight).tolist():
+        if some := np.flatnonzero((rng.random(n) < HATS) & ~tight & (done < HATS_OFF)).tolist():
             front[some], side[some] = put_on_hats(self, front[some], side[some], views[some])
         photo, known = self.photograph(front, views, cropped)
         return Pair(photo, known, views, side[:, :3])

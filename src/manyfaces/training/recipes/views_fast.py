@@ -79,7 +79,7 @@ class FastViews(Recipe):
 
     def step(self, at: Position, rng: np.random.Generator) -> dict[str, Tensor]:
         with self.machine.autocast():
-            pair = self.crowd.draw(rng, self.batch)
+            pair = self.crowd.draw(rng, self.batch, at.done)
         losses, _, got, want = self.compare(pair)
         loss = torch.stack(list(losses.values())).sum()
         if at.done > 0.1:

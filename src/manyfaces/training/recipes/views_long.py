@@ -33,7 +33,7 @@ class LongViews(FastViews):
 
     def step(self, at: Position, rng: np.random.Generator) -> Losses:
         with self.machine.autocast():
-            pair = self.crowd.draw(rng, self.batch)
+            pair = self.crowd.draw(rng, self.batch, at.done)
         ramp = np.clip((at.done - 0.05) * 10, 0, 1)
         dials = send(np.array([self.rate(at), QUALITY * ramp, AUXILIARY * ramp], np.float32), self.machine.device)
         losses = self.replay(dials, *pair, penalise=contest.r1_due(at.step))
