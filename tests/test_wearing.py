@@ -83,3 +83,10 @@ def test_a_run_ends_with_no_hats(crowd, monkeypatch):
     assert not hatted
     crowd.draw(np.random.default_rng(0), 48, done=0.5)
     assert 0 < sum(hatted) < 24
+
+
+def test_only_tight_crops_of_turned_heads_draw_other_sitters(crowd, monkeypatch):
+    asked, sitters = [], crowd.sitters
+    monkeypatch.setattr(crowd, "sitters", lambda rng, view: asked.append(view) or sitters(rng, view))
+    crowd.draw(np.random.default_rng(0), 48)
+    assert len(asked) == 3 and all(0 < len(view) < 24 and FRONT not in view for view in asked[1:])

@@ -73,24 +73,27 @@ class Crowd(Canvas):
         """`done` is the share of the run that has passed."""
         view = rng.choice(3, n, p=[0.46, 0.42, 0.12])
         views, tight = send(view, self.device), (rng.random(n) < TIGHT) | (view == FRONT)
-        heads, cropped = self.sitters(rng, view), send(tight, self.device).view(-1, 1, 1, 1)
-        for _ in range(2):
-            again = cropped & self.hides_hair(heads[:, 0], heads[:, 1], views)
-            heads = torch.where(again[:, None], self.sitters(rng, view), heads)
+        heads = self.sitters(rng, view)
+        if some := np.flatnonzero(tight & (view != FRONT)).tolist():
+            for _ in range(2):
+                again = self.hides_hair(heads[some, 0], heads[some, 1], views[some])
+                heads[some] = torch.where(again[:, None], self.sitters(rng, view[some]), heads[some])
         front, side = heads.unbind(1)
         half, grafting = slice((n + 1) // 2, None), len(self.donors) and n > 1
         if grafting:
             front[half, :3], side[half, :3] = self.graft(rng, front[half], side[half], views[half])
-        if some := np.flatnonzero(rng.random(n) < GLASSES).tolist():
-            flow = self.net.flow(front[some, :3], views[some])
-            front[some], side[some] = put_on_glasses(self, front[some], side[some], views[some], flow)
+        spectacled, flow = rng.random(n) < GLASSES, self.net.template[views]
+        if some := np.flatnonzero(spectacled & (view == 0)).tolist():  # only there do lenses follow the flow
+            flow[some] = self.net.flow(front[some, :3], views[some])
+        if some := np.flatnonzero(spectacled).tolist():
+            front[some], side[some] = put_on_glasses(self, front[some], side[some], views[some], flow[some])
         if grafting:
             front[half], side[half] = let_hair_down(self, front[half], side[half], views[half], 0.4)
         front, side = self.restyle(front, side, views)
         front, side = self.glare(front, side, views)
         if some := np.flatnonzero((rng.random(n) < HATS) & ~tight & (done < HATS_OFF)).tolist():
             front[some], side[some] = put_on_hats(self, front[some], side[some], views[some])
-        photo, known = self.photograph(front, views, cropped)
+        photo, known = self.photograph(front, views, send(tight, self.device).view(-1, 1, 1, 1))
         return Pair(photo, known, views, side[:, :3])
 
     def sitters(self, rng: np.random.Generator, view: np.typing.NDArray[np.intp]) -> Tensor:

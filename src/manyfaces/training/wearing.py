@@ -10,6 +10,7 @@ from manyfaces.nets.layers import resize
 from manyfaces.nets.turner import FRONT
 from manyfaces.photo.frame import HEAD
 from manyfaces.training.dressing import Canvas, over, ramp
+from manyfaces.training.machine import send
 
 TURNS = (math.pi / 4, math.pi / 2, 0.0)  # of each view, in radians
 EARS = (0.69, 0.58, 0.745)  # where the arm of a pair of glasses ends in each view
@@ -17,7 +18,7 @@ BRIDGE, SQUEEZE = 0.175, 3.0  # in a profile: where glasses begin, and how much 
 
 
 def _by_view(values: tuple[float, ...], view: Tensor) -> Tensor:
-    return torch.tensor(values, device=view.device)[view].view(-1, 1, 1, 1)
+    return send(values, view.device)[view].view(-1, 1, 1, 1)
 
 
 def put_on_glasses(canvas: Canvas, front: Tensor, side: Tensor, view: Tensor, flow: Tensor) -> tuple[Tensor, Tensor]:
