@@ -271,6 +271,13 @@ def test_a_view_report_has_its_baselines_and_can_hide_its_people(run, sittings, 
     assert marks_in() == [marking.FROM_PHOTO] and not marks_in("plain")
 
 
+def test_a_view_report_names_a_baseline_that_stopped_early(run, sittings):
+    assert run("train", "views", sittings, "--recipe=debug", "--stop-after=8", "-o", "paused").code == 0
+    assert run("evaluate", "views", sittings, "--people", 1, *PIXELS, "--baseline=paused").code == 0
+    text = Path("report/report.html").read_text("utf-8")
+    assert text.count("stopped early") == 1 and "Baseline is from a run that stopped early, after 8 images" in text
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

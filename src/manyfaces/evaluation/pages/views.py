@@ -81,6 +81,11 @@ def render(figures: Figures, shown: Sequence[Shown]) -> str:
     notes = [
         sections.TRAINED_AGAINST.format(name) for name, m in figures["models"].items() if m["trained_against_features"]
     ]
+    notes += [
+        f"{names[name]} is from a run that stopped early, after {m['recipe']['images']:,} images."
+        for name, m in figures["models"].items()
+        if at(m, "recipe", "finished") is False
+    ]
     notes += [] if figures["recogniser"] else [sections.NO_RECOGNISER]
     notes += [f"{figures['mirrored']} true views are mirror images of their opposites."] if figures["mirrored"] else []
     facts = {names[name]: name for name in figures["models"]}
