@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from manyfaces.errors import ManyfacesError, ModelError, OutputError, PhotoError, SettingError
 
-__version__ = "0.3.1"
+__version__ = "0.3.2"
 __all__ = [
     "Exported",
     "FoundFace",
